@@ -2,18 +2,18 @@
 
 // The library needs parts of these that a build script does not.
 #[allow(dead_code)]
-#[path = "src/cargo/mod.rs"]
-mod cargo;
+#[path = "src/directives/mod.rs"]
+mod directives;
 #[allow(dead_code, unused_imports)]
 #[path = "src/discover/mod.rs"]
 mod discover;
 
-mod build_support;
+mod build_script;
 
 use std::process::ExitCode;
 
-use build_support::{metadata, pinned_set};
-use cargo::Directives;
+use build_script::{metadata, pinned_set};
+use directives::Directives;
 use discover::{shipped, Environment, ExtraMajors};
 
 const LINK: bool = cfg!(feature = "link");
@@ -43,7 +43,7 @@ fn configure() -> Result<Directives, String> {
     if let Some(set) = pinned_set(&environment)? {
         metadata::select(&mut cargo, set, None)?;
         if LINK {
-            cargo::link::by_name(&mut cargo, set.0, &environment);
+            directives::link::by_name(&mut cargo, set.0, &environment);
         }
     } else {
         let trace = environment.search();
@@ -67,9 +67,9 @@ fn configure() -> Result<Directives, String> {
         if let Some(installation) = installation {
             metadata::describe(&mut cargo, installation, &environment);
             #[cfg(feature = "bindgen")]
-            build_support::from_headers::generate(&mut cargo, installation, &environment)?;
+            build_script::from_headers::generate(&mut cargo, installation, &environment)?;
             if LINK {
-                cargo::link::to(&mut cargo, installation, &environment)?;
+                directives::link::to(&mut cargo, installation, &environment)?;
             }
         }
     }

@@ -74,27 +74,30 @@
 #[cfg(feature = "code-object")]
 pub mod arch;
 #[cfg(feature = "build")]
+#[path = "kernel_build/mod.rs"]
 pub mod build;
 #[cfg(feature = "code-object")]
 pub mod code_object;
 pub mod discover;
+pub mod rtc;
+pub mod topics;
 
-#[cfg(feature = "build")]
-mod cargo;
-mod compile;
 mod device;
+#[cfg(feature = "build")]
+mod directives;
 mod error;
+mod kernel_host;
 mod loader;
 mod memory;
 mod raw;
 mod status;
 
-pub use compile::compile_source;
 pub use device::{devices, Device};
 pub use error::{Error, ErrorKind};
 pub use loader::{get_hip_include_path, is_available, load, Runtime};
 pub use memory::{memory_kind, MemoryKind};
 pub use raw::*;
+pub use rtc::compile_source;
 pub use status::{check, check_hiprtc};
 
 #[cfg(doctest)]

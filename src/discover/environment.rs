@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::target::Target;
-use super::{files, os_bytes, shipped, typed};
+use super::{files, os_bytes, path_list, shipped};
 
 /// The variables, target and file system to search.
 ///
@@ -120,13 +120,13 @@ impl Environment {
             read.push(name.to_owned());
         }
         let (_, value) = &self.variables[self.index_of(name.as_ref())?];
-        (!typed::trim(&os_bytes::from_os(value)).is_empty()).then_some(value)
+        (!path_list::trim(&os_bytes::from_os(value)).is_empty()).then_some(value)
     }
 
     /// A variable's value without the white space and quotes around it.
     pub(crate) fn text(&self, name: &str) -> Option<String> {
         let value = os_bytes::from_os(self.variable(name)?);
-        Some(String::from_utf8_lossy(typed::trim(&value)).into_owned())
+        Some(String::from_utf8_lossy(path_list::trim(&value)).into_owned())
     }
 
     pub(crate) fn is_on(&self, name: &str) -> bool {
@@ -147,7 +147,7 @@ impl Environment {
 
     pub(crate) fn paths_as_written(&self, name: &str) -> Vec<PathBuf> {
         let separator = if self.target.is_windows() { b';' } else { b':' };
-        let paths = |value| typed::paths(value, separator, self.home());
+        let paths = |value| path_list::paths(value, separator, self.home());
         self.variable(name).map(paths).unwrap_or_default()
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::{os_bytes, typed, Environment, Rejection, RejectionKind};
+use super::{os_bytes, path_list, Environment, Rejection, RejectionKind};
 
 /// For all runs of one search together. Stopping the program fits in the rest of two seconds.
 pub const TIME_LIMIT: Duration = Duration::from_millis(1800);
@@ -25,7 +25,7 @@ pub fn ask(
         system::run(program, environment, deadline).map_err(|problem| failure(&problem))?;
     let mut paths = Vec::new();
     for line in os_bytes::split(&output, b'\n') {
-        let path = os_bytes::to_path(typed::trim(line));
+        let path = os_bytes::to_path(path_list::trim(line));
         if path.is_absolute() && paths.len() < ANSWER_LIMIT {
             paths.push(path);
         }

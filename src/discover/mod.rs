@@ -30,6 +30,7 @@ mod layout;
 mod look_alike;
 mod nix;
 pub(crate) mod os_bytes;
+mod path_list;
 mod places;
 mod rejection;
 mod report;
@@ -38,7 +39,6 @@ pub(crate) mod shipped;
 pub(crate) mod target;
 pub(crate) mod toolchain;
 mod trace;
-mod typed;
 mod version;
 
 pub use environment::Environment;

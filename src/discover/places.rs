@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::target::Platform;
 use super::{
-    files, hipconfig, layout, os_bytes, typed, Environment, Process, Rejection, RejectionKind,
+    files, hipconfig, layout, os_bytes, path_list, Environment, Process, Rejection, RejectionKind,
     Source,
 };
 
@@ -214,7 +214,7 @@ fn nix_linker_flags(environment: &Environment) -> Vec<Place> {
     let flags = os_bytes::from_os(environment.variable(name).unwrap_or_default());
     let (mut dirs, mut follows_option) = (Vec::new(), false);
     for word in os_bytes::split(&flags, b' ') {
-        match typed::trim(word) {
+        match path_list::trim(word) {
             [b'-', b'L', dir @ ..] if dir.starts_with(b"/") => dirs.push(os_bytes::to_path(dir)),
             dir @ [b'/', ..] if follows_option => dirs.push(os_bytes::to_path(dir)),
             _ => {}

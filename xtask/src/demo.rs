@@ -5,10 +5,10 @@ use std::process::Command;
 
 use anyhow::{bail, Result};
 
-use crate::paths;
-use crate::process::Run;
-use crate::releases::{self, Release};
-use crate::skip::Skip;
+use common::paths;
+use common::process::Run;
+use common::skip::Skip;
+use downloads::Release;
 
 pub fn run() -> Result<()> {
     // With the user's own variables, since this build is to find the user's ROCm.
@@ -44,8 +44,8 @@ pub fn run() -> Result<()> {
 /// The newest runtime that apt or micromamba can fetch.
 fn any_runtime() -> Result<Release> {
     let mut reasons = String::new();
-    for name in releases::RUNTIMES.into_iter().rev() {
-        match releases::fetch(name) {
+    for name in downloads::RUNTIMES.into_iter().rev() {
+        match downloads::fetch(name) {
             Err(skip) if skip.is::<Skip>() => reasons += &format!("\n  HIP {name}: {skip}"),
             outcome => return outcome,
         }

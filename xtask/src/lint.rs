@@ -4,9 +4,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::cargo::cargo_in;
-use crate::process::Run;
-use crate::{bindings, paths, releases};
+use common::clean_env::cargo_in;
+use common::paths;
+use common::process::Run;
 
 /// The packages that are workspaces of their own. The suites `cubecl` and `windows` run clippy on
 /// what only they can build.
@@ -28,10 +28,9 @@ pub fn run() -> Result<()> {
 
     clippy("", &["--workspace", "--locked"]).show()?;
     let mut with_all = clippy("", &["--workspace", "--all-features"]);
-    with_all.env("ROCM_PATH", releases::fetch("5.7")?.prefix);
-    with_all
-        .envs(bindings::libclang_dir()?.map(|dir| ("LIBCLANG_PATH", dir)))
-        .show()?;
+    with_all.env("ROCM_PATH", downloads::fetch("5.7")?.prefix);
+    let compiler = downloads::fetch(downloads::COMPILER)?.prefix;
+    with_all.env("LIBCLANG_PATH", compiler.join("lib")).show()?;
 
     for package in ["benches/compare", "compat/common", "compat/v6", "compat/v7"] {
         clippy(package, &[]).show()?;
@@ -39,10 +38,9 @@ pub fn run() -> Result<()> {
     clippy("compat/common", &[])
         .env("CUBECL_HIP_SYS_HIP_VERSION_OVERRIDE", "43484")
         .show()?;
-    let compiler = releases::fetch(releases::COMPILER)?.prefix;
     let mut example = clippy("examples/kernels", &[]);
     example
-        .env("ROCM_PATH", releases::fetch("5.7")?.prefix)
+        .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
         .env("HIP_CLANG_PATH", compiler);
     example.env("GPU_ARCHS", "gfx908").show()?;
 

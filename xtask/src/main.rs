@@ -1,71 +1,64 @@
-//! The project's own tasks: `cargo xtask --help`.
+//! The project's tasks. The larger ones are packages in tools/, so that this one compiles quickly.
 
-mod bench;
-mod bindings;
-mod cargo;
-mod cross;
 mod demo;
-#[path = "../../build_support/generate/mod.rs"]
-mod generate;
 mod lint;
-mod package;
-mod paths;
-mod process;
-mod proof;
-mod public_api;
-mod releases;
-mod skip;
-mod snapshot;
 mod software_gpu;
-mod stand_in;
-mod suites;
-mod version;
+mod test;
 
-use std::process::ExitCode;
+use std::env;
+use std::ffi::OsString;
+use std::process::{Command, ExitCode};
 
-use anyhow::Result;
-use clap::Parser;
+use anyhow::{bail, Result};
+use common::paths;
+use common::process::Run;
 
-#[derive(Parser)]
-#[command(bin_name = "cargo xtask")]
-enum Task {
-    /// Run saxpy on this machine's GPU, or else on a downloaded runtime and the software GPU
-    Demo,
-    /// Run the tests, and list those that had to be skipped
-    Test(suites::Options),
-    /// Run rustfmt, clippy and rustdoc on every package
-    Lint,
-    /// Measure the crate beside a linked call and beside cubecl-hip-sys
-    Bench,
-    /// Generate bindings/ from the headers of each HIP release
-    Bindings(bindings::Options),
-    /// Record the hand-written public API in public-api.txt
-    Api,
-    /// Unpack a release, such as 6.4, and print its prefix
-    Fetch { name: String },
-}
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+  demo                      Run saxpy on this machine's GPU, or else on a downloaded runtime and the software GPU
+  test [--all] [WORD...]    Run the quick tests, all tests, or those whose names contain a word; --list shows the names
+  software-gpu -- COMMAND   Run a command on a downloaded runtime and the software GPU
+  lint                      Run rustfmt, clippy and rustdoc on every package
+  bench                     Measure the crates beside a linked call and beside their peers
+  bindings                  Generate the bindings from AMD's headers
+  api                       Record the public API
+  fetch NAME                Unpack a release, such as 6.4, and print its prefix";
 
 fn main() -> ExitCode {
-    match run(Task::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    let mut arguments = env::args_os().skip(1);
+    let task = arguments.next().unwrap_or_default();
+    run(&task.to_string_lossy(), &Vec::from_iter(arguments)).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
 }
 
-fn run(task: Task) -> Result<()> {
-    match task {
-        Task::Demo => demo::run(),
-        Task::Test(options) => suites::run(&options),
-        Task::Lint => lint::run(),
-        Task::Bench => bench::run(),
-        Task::Bindings(options) => bindings::run(&options),
-        Task::Api => public_api::record(),
-        Task::Fetch { name } => {
-            println!("{}", releases::fetch(&name)?.prefix.display());
-            Ok(())
+fn run(task: &str, arguments: &[OsString]) -> Result<ExitCode> {
+    match (task, arguments) {
+        ("software-gpu", _) => return software_gpu::run(arguments),
+        ("demo", []) => demo::run()?,
+        ("test", _) => test::run(arguments)?,
+        ("lint", []) => lint::run()?,
+        ("bench", _) => run_tool("bench", arguments)?,
+        ("bindings", _) => run_tool("generator", arguments)?,
+        ("api", _) => run_tool("api-guard", arguments)?,
+        ("fetch", [name]) => {
+            let release = downloads::fetch(&name.to_string_lossy())?;
+            println!("{}", release.prefix.display());
         }
+        ("help" | "--help" | "-h", _) => println!("{USAGE}"),
+        _ => bail!("no task fits these arguments\n\n{USAGE}"),
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Stays in the current folder, from which the arguments' paths start.
+fn run_tool(package: &str, arguments: &[OsString]) -> Result<()> {
+    Command::new(env!("CARGO"))
+        .args(["run", "--quiet", "--package", package, "--manifest-path"])
+        .arg(paths::repository().join("Cargo.toml"))
+        .arg("--")
+        .args(arguments)
+        .show()
 }

@@ -1,34 +1,15 @@
-//! Runs programs on a real HIP runtime above the software GPU of `tests/gpu-model`.
+//! `cargo xtask software-gpu -- COMMAND`.
 
-use std::ffi::OsStr;
-use std::path::PathBuf;
-use std::process::Command;
-use std::sync::OnceLock;
+use std::ffi::OsString;
+use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use common::process::Run;
 
-use crate::cargo::cargo_in;
-use crate::paths;
-use crate::process::Run;
-use crate::releases::Release;
-
-/// The library to preload.
-pub fn library() -> Result<PathBuf> {
-    static BUILT: OnceLock<()> = OnceLock::new();
-    if BUILT.get().is_none() {
-        cargo_in(paths::repository())
-            .args(["build", "--package", "gpu-model"])
-            .succeeds()?;
-        BUILT.get_or_init(|| ());
-    }
-    Ok(paths::target().join("debug/libgpu_model.so"))
-}
-
-impl Release {
-    /// Like [`Release::command`], with one gfx908. `GPU_MODEL_DEVICES` asks for others.
-    pub fn on_software_gpu(&self, program: impl AsRef<OsStr>) -> Result<Command> {
-        let mut command = self.command(program);
-        command.env("LD_PRELOAD", library()?);
-        Ok(command)
-    }
+pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
+    let command = arguments.strip_prefix(&["--".into()]).unwrap_or(arguments);
+    let (program, arguments) = command.split_first().context("name a program to run")?;
+    let release = downloads::fetch("7.2")?;
+    release.on_software_gpu(program)?.args(arguments).show()?;
+    Ok(ExitCode::SUCCESS)
 }

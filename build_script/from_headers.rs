@@ -1,0 +1,100 @@
+//! Feature `bindgen`: bindings from the installed headers, in place of the shipped ones.
+
+use std::path::{Path, PathBuf};
+
+use super::generate::api::{only_adds_const, Api, Key, Kind};
+use super::generate::{self, libclang, render};
+use crate::directives::Directives;
+use crate::discover::files::shown;
+use crate::discover::{Environment, Installation};
+
+pub fn generate(
+    cargo: &mut Directives,
+    installation: &Installation,
+    environment: &Environment,
+) -> Result<(), String> {
+    let version = installation.version();
+    let include_dir = installation.include_dir().ok_or_else(|| {
+        format!(
+            "feature `bindgen` needs HIP's headers, but HIP {version} in {} has none of its version. \
+             Install its development package, or drop the feature to use the shipped bindings.",
+            shown(installation.prefix())
+        )
+    })?;
+    cargo.rerun_if_changed(&include_dir.join("hip"));
+    for variable in ["LIBCLANG_PATH", "BINDGEN_EXTRA_CLANG_ARGS"] {
+        cargo.add("rerun-if-env-changed", variable);
+    }
+
+    libclang::load(&libclang_dirs(installation, environment))
+        .map_err(|error| format!("feature `bindgen`: {error}"))?;
+    let openable = cargo
+        .path_text(include_dir)
+        .map_or(include_dir.into(), PathBuf::from);
+    let mut api = generate::generate(&[openable], &environment.target.triple, cargo.out_dir())
+        .map_err(|error| {
+            format!(
+                "feature `bindgen` cannot read the headers in {}: {error}\n\
+             Reinstall them, or drop the feature to use the shipped bindings.",
+                shown(include_dir)
+            )
+        })?;
+
+    keep_shipped_const(&mut api);
+
+    let forms = api.entries.iter().map(|(key, sources)| render::Form {
+        key,
+        sources,
+        doc: format!("From the headers of HIP {version}."),
+        cfg: None,
+    });
+    for (name, text) in render::files(forms) {
+        cargo.write_file(name, text.as_bytes())?;
+    }
+    cargo.add("rustc-cfg", "generated_bindings");
+    Ok(())
+}
+
+/// The shipped bindings take `*const` wherever a later release does. Code that relies on that must
+/// go on compiling when some other package turns this feature on.
+fn keep_shipped_const(api: &mut Api) {
+    let lines = include_str!("../bindings/functions.rs").lines();
+    for shipped in lines.filter_map(|line| Some(&line[line.find("] fn ")? + 2..])) {
+        let name = shipped
+            .split([' ', '('])
+            .nth(1)
+            .unwrap_or_default()
+            .to_owned();
+        let kind = Kind::Function;
+        match api
+            .entries
+            .get_mut(&Key { kind, name })
+            .map(Vec::as_mut_slice)
+        {
+            Some([source]) if only_adds_const(shipped, source) => *source = shipped.to_owned(),
+            _ => {}
+        }
+    }
+}
+
+/// Where the libclang of the HIP compiler would be. In a cross build that is the host's compiler.
+fn libclang_dirs(installation: &Installation, environment: &Environment) -> Vec<PathBuf> {
+    let mut compiler_dirs = environment.paths("HIP_CLANG_PATH");
+    let compiler = installation
+        .compiler()
+        .filter(|_| !environment.is_cross_build);
+    compiler_dirs.extend(compiler.and_then(Path::parent).map(Path::to_owned));
+    let beside = |dir: &PathBuf| {
+        [
+            dir.join("../lib"),
+            dir.join("../lib64"),
+            dir.join("lib"),
+            dir.clone(),
+        ]
+    };
+    compiler_dirs
+        .iter()
+        .flat_map(beside)
+        .filter(|dir| dir.is_dir())
+        .collect()
+}

@@ -1,0 +1,55 @@
+//! What the library and its dependents learn from the build: cfgs and `DEP_ROCM_HIP_*`.
+
+use std::path::Path;
+
+use crate::directives::{link, Directives};
+use crate::discover::shipped::{Set, SETS};
+use crate::discover::{os_bytes, Environment, Installation};
+
+/// Switches the bindings to `set`, and has the program remember where `installation` is.
+pub fn select(
+    cargo: &mut Directives,
+    set: Set,
+    installation: Option<&Installation>,
+) -> Result<(), String> {
+    let (mut all, mut active) = (String::new(), String::new());
+    for &(major, minor) in SETS {
+        let cfg = format!("hip_{major}_{minor}");
+        all += if all.is_empty() { "" } else { "," };
+        all += &cfg;
+        if (major, minor) <= set {
+            cargo.add("rustc-cfg", &cfg);
+            active.clone_from(&all);
+        }
+    }
+    cargo.add("rustc-check-cfg", &format!("cfg({all},generated_bindings)"));
+    cargo.add("bindings", &format!("{}.{}", set.0, set.1));
+    cargo.add("cfgs", &active);
+    cargo.add("all_cfgs", &all);
+
+    // A file, because a directive cannot carry every path.
+    let dir = installation.map_or(Path::new(""), Installation::library_dir);
+    cargo.write_file("library_dir", &os_bytes::from_os(dir.as_os_str()))
+}
+
+pub fn describe(cargo: &mut Directives, installation: &Installation, environment: &Environment) {
+    cargo.add("version", &installation.version().to_string());
+    for (key, path) in [
+        ("prefix", Some(installation.prefix())),
+        ("include", installation.include_dir()),
+        ("lib_dir", Some(installation.library_dir())),
+        ("runtime", Some(installation.runtime_library())),
+        (
+            "compiler_dir",
+            installation.compiler().and_then(Path::parent),
+        ),
+        ("device_lib_dir", installation.device_library_dir()),
+    ] {
+        if let Some(text) = path.and_then(|path| cargo.path_text(path)) {
+            cargo.add(key, &text);
+        }
+    }
+    if let Some(argument) = link::rpath_argument(cargo, installation, environment) {
+        cargo.add("rpath_arg", &argument);
+    }
+}

@@ -1,0 +1,180 @@
+//! Host and device code as a static library, and what linking it takes.
+
+use std::env;
+use std::path::PathBuf;
+
+use super::command::{Commands, Request};
+use super::context::{name_in_use, Context};
+use super::hip::{Headers, Hip};
+use super::{input, Build, Error, ErrorKind};
+use crate::directives::link;
+use crate::discover::files::shown;
+use crate::discover::{Environment, Version};
+
+pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf, Error> {
+    let name = input::output_name(name, "lib", ".a")?;
+    let request = Request::of(build, context)?;
+    if input::asks_for_rdc(build) {
+        return Err(Error::invalid(
+            "Rust's linker cannot link the device code that -fgpu-rdc leaves in a static library. \
+             Move the device functions that sources share into a header, or use \
+             Build::code_object, whose sources can call each other.",
+        ));
+    }
+    let hip = Hip::find(context);
+    let headers = hip.matching_headers(context)?;
+    // Cargo hears of it only at the end, but a missing runtime shows before the slow part.
+    link_all(build, name, &hip, headers, context)?;
+    let file_name = match is_msvc(&context.environment) {
+        true => format!("{name}.lib"),
+        false => format!("lib{name}.a"),
+    };
+    let commands = Commands::prepare(request, &hip, headers, &file_name, context)?;
+
+    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    let host_flags = host_flags(&context.environment, &features);
+    let mut mode: Vec<_> = host_flags.iter().map(String::as_str).collect();
+    mode.extend(build.compress.then_some("--offload-compress"));
+    let objects = commands.objects(name, "o");
+    commands.compile(&mode, &objects, context)?;
+    archive(name, &objects, context)?;
+    Ok(context.out_dir().join(file_name))
+}
+
+fn is_msvc(environment: &Environment) -> bool {
+    environment.target.triple.ends_with("-msvc")
+}
+
+/// What makes the host code fit the code that rustc makes with the target features `features`.
+fn host_flags(environment: &Environment, features: &str) -> Vec<String> {
+    let is_windows = environment.target.is_windows();
+    let mut flags = Vec::new();
+    // Otherwise the default is right, and conda's and Nix's clang find their headers by it.
+    if is_windows || environment.is_cross_build {
+        let triple = &environment.target.triple;
+        let triple = triple.replace("riscv64gc-", "riscv64-");
+        flags.push(format!("--target={}", triple.replace("-gnullvm", "-gnu")));
+    }
+    if is_msvc(environment) {
+        let is_static = features.split(',').any(|it| it == "crt-static");
+        let runtime = if is_static { "static" } else { "dll" };
+        flags.push(format!("-fms-runtime-lib={runtime}"));
+    }
+    if !is_windows {
+        flags.push("-fPIC".to_owned());
+    }
+    flags
+}
+
+/// The C++ runtime to link, if any. Objects for MSVC name theirs themselves.
+fn cpp_runtime(build: &Build, environment: &Environment) -> Option<String> {
+    let uses_libcxx = build.flags.iter().any(|it| it == "-stdlib=libc++")
+        || environment.target.triple.ends_with("-gnullvm");
+    let usual = if uses_libcxx { "c++" } else { "stdc++" };
+    let named = environment.text(&name_in_use(environment, "CXXSTDLIB"));
+    named.or_else(|| (!is_msvc(environment)).then(|| usual.to_owned()))
+}
+
+fn link_all(
+    build: &Build,
+    name: &str,
+    hip: &Hip,
+    headers: &Headers,
+    context: &mut Context,
+) -> Result<(), Error> {
+    let dir = context.cargo.path_text(context.out_dir()).ok_or_else(|| {
+        let dir = shown(context.out_dir());
+        Error::invalid(format!(
+            "Cargo cannot be told of {dir}; build in a folder with a plainer name"
+        ))
+    })?;
+    let cargo = &mut context.cargo;
+    cargo.add("rustc-link-search", &format!("native={dir}"));
+    // A linker takes from a library only what those before it need.
+    cargo.add("rustc-link-lib", &format!("static={name}"));
+    link_hip(hip, headers, context)?;
+    if let Some(runtime) = cpp_runtime(build, &context.environment) {
+        context.cargo.add("rustc-link-lib", &runtime);
+    }
+    Ok(())
+}
+
+fn link_hip(hip: &Hip, headers: &Headers, context: &mut Context) -> Result<(), Error> {
+    const PIN: &str = "ROCM_HIP_SYS_VERSION";
+    let pin = context.environment.text(PIN);
+    let mut environment = context.environment.clone();
+    if let Some(pin) = &pin {
+        // A pinned build is for other machines too, so like a cross build it gets no rpath.
+        environment.is_cross_build = true;
+        let pinned = Version::parse(pin.trim_start_matches(['v', 'V']));
+        if pinned.is_some_and(|it| it.major() != headers.version.major()) {
+            return Err(Error::new(
+                ErrorKind::NoHeaders,
+                format!(
+                    "{PIN} is {pin}, but the headers in {} are of HIP {}, whose ABI differs. \
+                     Set ROCM_PATH to a HIP of the pinned major, or unset {PIN}.",
+                    shown(&headers.dir),
+                    headers.version
+                ),
+            ));
+        }
+    }
+    let linked = match &hip.installation {
+        Ok(installation) => link::to(&mut context.cargo, installation, &environment),
+        Err(_) if pin.is_some() => {
+            link::by_name(&mut context.cargo, headers.version.major(), &environment);
+            Ok(())
+        }
+        Err(not_found) => Err(format!(
+            "Build::compile links to HIP (Build::code_object does not), but {not_found}"
+        )),
+    };
+    linked.map_err(|message| Error::new(ErrorKind::NoRuntime, message))
+}
+
+/// cc knows each target's archiver, and `AR`.
+fn archive(name: &str, objects: &[PathBuf], context: &Context) -> Result<(), Error> {
+    let mut archiver = cc::Build::new();
+    if !context.is_build_script {
+        let triple = &context.environment.target.triple;
+        archiver.target(triple).host(triple).opt_level(3);
+    }
+    archiver
+        .out_dir(context.out_dir())
+        .cargo_metadata(context.tells_cargo)
+        .cargo_warnings(context.tells_cargo)
+        .cargo_output(context.tells_cargo)
+        .cargo_debug(false);
+    let archived = archiver.try_create_archive(name, objects);
+    archived.map(drop).map_err(|error| {
+        let message = format!(
+            "cannot make the static library {name}: {error}\n\
+             Install an archiver (binutils' ar, Visual Studio's lib.exe), or set AR to one."
+        );
+        Error::new(ErrorKind::Archive, message)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_target_gets_its_flags_and_cpp_runtime() {
+        #[rustfmt::skip]
+        let cases = [
+            ("x86_64-unknown-linux-gnu", false, "", "-fPIC", Some("stdc++")),
+            ("riscv64gc-unknown-linux-gnu", true, "", "--target=riscv64-unknown-linux-gnu -fPIC", Some("stdc++")),
+            ("x86_64-pc-windows-msvc", false, "sse2", "--target=x86_64-pc-windows-msvc -fms-runtime-lib=dll", None),
+            ("x86_64-pc-windows-msvc", false, "crt-static,sse2", "--target=x86_64-pc-windows-msvc -fms-runtime-lib=static", None),
+            ("x86_64-pc-windows-gnu", false, "", "--target=x86_64-pc-windows-gnu", Some("stdc++")),
+            ("x86_64-pc-windows-gnullvm", true, "", "--target=x86_64-pc-windows-gnu", Some("c++")),
+        ];
+        for (triple, is_cross_build, features, flags, runtime) in cases {
+            let mut environment = Environment::for_target(triple);
+            environment.is_cross_build = is_cross_build;
+            assert_eq!(host_flags(&environment, features).join(" "), flags);
+            assert_eq!(cpp_runtime(&Build::new(), &environment).as_deref(), runtime);
+        }
+    }
+}

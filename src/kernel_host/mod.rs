@@ -1,0 +1,1 @@
+//! What the host code of `Build::load_at_run_time` calls.

@@ -1,0 +1,88 @@
+//! What tells one library from another. The search, the loader, the generator and the proof all
+//! read it, so this file uses nothing else of the crate.
+
+use std::ffi::c_int;
+
+/// A C library of ROCm, as data: its file, its headers, its names and its statuses.
+///
+/// Only the name is required. Every method is `const`, so a description can be a constant.
+#[derive(Clone, Copy, Debug)]
+pub struct Description {
+    pub(crate) name: &'static str,
+    pub(crate) file_stem: &'static str,
+    pub(crate) headers: &'static [&'static str],
+    pub(crate) prefixes: &'static [&'static str],
+    pub(crate) status_type: Option<&'static str>,
+    pub(crate) unavailable: c_int,
+    pub(crate) missing_function: c_int,
+    pub(crate) other_abi: c_int,
+}
+
+impl Description {
+    /// A library with this plain name, such as `rocrand` for `librocrand.so.1` or `rocrand.dll`.
+    pub const fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            file_stem: name,
+            headers: &[],
+            prefixes: &[],
+            status_type: None,
+            unavailable: -1,
+            missing_function: -1,
+            other_abi: -1,
+        }
+    }
+
+    /// The file's name without `lib` and its ending, where that is not the plain name: `MIOpen`.
+    #[must_use]
+    pub const fn file_stem(self, file_stem: &'static str) -> Self {
+        Self { file_stem, ..self }
+    }
+
+    /// The headers that declare its API, as `#include` names them.
+    #[must_use]
+    pub const fn headers(self, headers: &'static [&'static str]) -> Self {
+        Self { headers, ..self }
+    }
+
+    /// How its C names begin. A name belongs to the library with the longest prefix that fits.
+    #[must_use]
+    pub const fn prefixes(self, prefixes: &'static [&'static str]) -> Self {
+        Self { prefixes, ..self }
+    }
+
+    /// The C type that its functions return, in which 0 means success.
+    #[must_use]
+    pub const fn status_type(self, name: &'static str) -> Self {
+        let status_type = Some(name);
+        Self { status_type, ..self }
+    }
+
+    /// The status of a call when the library or the HIP runtime cannot be loaded. The default is -1.
+    #[must_use]
+    pub const fn when_unavailable(self, unavailable: c_int) -> Self {
+        Self { unavailable, ..self }
+    }
+
+    /// The status of a call to a function that the loaded version lacks. The default is -1.
+    #[must_use]
+    pub const fn when_function_is_missing(self, missing_function: c_int) -> Self {
+        Self { missing_function, ..self }
+    }
+
+    /// The status of a call to a function with another ABI in the loaded version. The default is -1.
+    #[must_use]
+    pub const fn when_abi_differs(self, other_abi: c_int) -> Self {
+        Self { other_abi, ..self }
+    }
+}
+
+/// The one of `libraries` that the C name `name` belongs to.
+pub(crate) fn owner<'a>(name: &str, libraries: &[&'a Description]) -> Option<&'a Description> {
+    let longest_prefix = |library: &'a Description| {
+        let prefixes = library.prefixes.iter().filter(|prefix| name.starts_with(**prefix));
+        Some((prefixes.map(|prefix| prefix.len()).max()?, library))
+    };
+    let claims = libraries.iter().copied().filter_map(longest_prefix);
+    Some(claims.max_by_key(|(length, _)| *length)?.1)
+}

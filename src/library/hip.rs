@@ -1,0 +1,23 @@
+//! The two libraries that this crate has bindings for. The generator reads this file too, so the
+//! statuses are numbers; a test holds them to the bindings.
+
+use super::description::Description;
+
+pub const RUNTIME: Description = Description::new("hip")
+    .file_stem("amdhip64")
+    .headers(&["hip/hip_runtime_api.h"])
+    .prefixes(&["hip", "HIP", "__hip"])
+    .status_type("hipError_t")
+    .when_unavailable(35)
+    .when_function_is_missing(302)
+    .when_abi_differs(801);
+
+pub const HIPRTC: Description = Description::new("hiprtc")
+    .headers(&["hip/hiprtc.h"])
+    .prefixes(&["hiprtc", "HIPRTC"])
+    .status_type("hiprtcResult")
+    .when_unavailable(11)
+    .when_function_is_missing(11)
+    .when_abi_differs(11);
+
+pub const ALL: [&Description; 2] = [&RUNTIME, &HIPRTC];

@@ -1,0 +1,1 @@
+//! HIP's functions by topic.

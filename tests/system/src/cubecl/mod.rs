@@ -1,0 +1,178 @@
+//! Unmodified CubeCL on the stand-ins of `compat/`, patched in as its users would.
+
+mod interface;
+mod project;
+mod selection;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{ensure, Result};
+use common::files::{copy_tree, write_file};
+
+use crate::harness::{tests, Test};
+use common::process::{Output, Run};
+use common::skip::{require_tool, Skip};
+use common::version::{self, Version};
+use downloads::Release;
+use generator::hip::sources;
+use project::Project;
+
+const OVERRIDE: &str = "CUBECL_HIP_SYS_HIP_VERSION_OVERRIDE";
+const DEFAULT: &str = "CUBECL_HIP_SYS_HIP_VERSION_DEFAULT";
+
+pub fn tests() -> Vec<Test> {
+    let mut tests = Test::for_each("kernel", ["6.4", "7.2"], kernel);
+    tests.extend(Test::for_each(
+        "kernel_with_nix_variables",
+        ["6.4", "7.2"],
+        kernel_with_nix_variables,
+    ));
+    tests.extend(tests![kernel_with_an_override, hip_5_gives_one_error]);
+    tests.extend(Test::for_each(
+        "cubecl_hip_0_6_compiles",
+        ["43484", "98765"],
+        cubecl_hip_0_6_compiles,
+    ));
+    tests.extend(selection::tests());
+    tests.extend(interface::tests());
+    tests
+}
+
+fn kernel(name: &str) -> Result<()> {
+    let release = downloads::fetch(name)?;
+    let project = Project::of_repository("kernel", 7)?;
+    let mut build = project.cargo("build");
+    // Linted here, since `cargo clippy` would go through all of CubeCL a second time.
+    build.env("RUSTC_WORKSPACE_WRAPPER", require_tool("clippy-driver")?);
+    build
+        .env("ROCM_PATH", &release.prefix)
+        .succeeds()?
+        .never_says("--> src/")?;
+    let mut run = release.on_software_gpu(project.program("cubecl-kernel")?)?;
+    kernel_is_right(&mut run, bindings_for(&release)?, &release).map(drop)
+}
+
+fn kernel_with_nix_variables(name: &str) -> Result<()> {
+    let release = downloads::fetch(name)?;
+    let project = Project::of_repository("kernel", 7)?;
+    let store = project.dir().join("nix/store");
+    write_look_alikes(&store, &release)?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let dirs = [store.join("c-hipcc/bin")].into_iter();
+    let path = std::env::join_paths(dirs.chain(std::env::split_paths(&path)))?;
+    let variables = [
+        ("ROCM_PATH", store.join("a-rocm-runtime").into()),
+        ("HIP_PATH", store.join("b-hip-common").into()),
+        ("PATH", path),
+        (
+            "NIX_LDFLAGS",
+            format!("-L{}", release.library_dir().display()).into(),
+        ),
+    ];
+    let mut hipconfig = Command::new("hipconfig");
+    hipconfig.envs(variables.clone()).fails()?.says("broken")?;
+
+    project.cargo("build").envs(variables.clone()).succeeds()?;
+    let mut run = release.on_software_gpu(project.program("cubecl-kernel")?)?;
+    let output = kernel_is_right(run.envs(variables), bindings_for(&release)?, &release)?;
+    let warnings = output.stderr.matches("a-rocm-runtime holds no HIP runtime");
+    ensure!(warnings.count() == 1, "expected one warning: {output}");
+    Ok(())
+}
+
+/// Three packages that Nix users take for the installation.
+fn write_look_alikes(store: &Path, release: &Release) -> Result<()> {
+    write_file(&store.join("a-rocm-runtime/lib/libhsa-runtime64.so"), "")?;
+    let header = "include/hip/hip_runtime_api.h";
+    copy_tree(
+        &release.prefix.join(header),
+        &store.join("b-hip-common").join(header),
+    )?;
+    let hipconfig = store.join("c-hipcc/bin/hipconfig");
+    write_file(&hipconfig, "#!/bin/sh\necho broken >&2\nexit 1\n")?;
+    // Any program's permissions will do.
+    let executable = fs::metadata(std::env::current_exe()?)?.permissions();
+    Ok(fs::set_permissions(hipconfig, executable)?)
+}
+
+/// Builds on a HIP 5 machine for a HIP 6 one, which takes the stand-in's own copy of the loader.
+fn kernel_with_an_override() -> Result<()> {
+    let release = hip_6_4()?;
+    let project = Project::of_repository("kernel", 7)?;
+    project
+        .cargo("build")
+        .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
+        .env(OVERRIDE, "43484")
+        .succeeds()?;
+    let mut run = release.on_software_gpu(project.program("cubecl-kernel")?)?;
+    kernel_is_right(&mut run, Version(6, 4), &release).map(drop)
+}
+
+/// The exit status counts too: without `src/loader/system/exit_guard.rs`, HIP 6.4 crashes at exit.
+fn kernel_is_right(run: &mut Command, bindings: Version, release: &Release) -> Result<Output> {
+    let runtime = release.version()?;
+    let output = run.succeeds()?;
+    output
+        .says(&format!("bindings {bindings}, runtime {runtime}\n"))?
+        .says("777 of 777 values are right")?;
+    Ok(output)
+}
+
+/// A moving suite's release may be newer than every shipped set.
+fn bindings_for(release: &Release) -> Result<Version> {
+    let version = release.version()?;
+    let sets = sources::read()?.into_keys();
+    Ok(sets.filter(|&set| set <= version).max().unwrap_or(version))
+}
+
+fn hip_5_gives_one_error() -> Result<()> {
+    let prefix = downloads::fetch("5.7")?.prefix;
+    let project = Project::of_repository("kernel", 7)?;
+    let output = project.cargo("build").env("ROCM_PATH", &prefix).fails()?;
+    let message = "error: CubeCL needs HIP 6 or later, but the build found HIP 5.7.31921 in";
+    output.says(&format!("{message} {}. ", prefix.display()))?;
+    // Cargo's line that a build script failed, and that script's own.
+    let lines = output.stderr.lines();
+    let errors = lines.filter(|it| it.trim_start().starts_with("error"));
+    ensure!(errors.count() == 2, "more errors than that: {output}");
+    Ok(())
+}
+
+fn cubecl_hip_0_6_compiles(patch: &str) -> Result<()> {
+    let release = hip_6_4()?;
+    let project = Project::of_repository("hip-0.6", 6)?;
+    let mut prefix = release.prefix.clone();
+    if version::of_headers(&release.include_dir())? != format!("6.4.{patch}") {
+        prefix = project.dir().join("rocm");
+        write_with_patch_number(&prefix, &release, patch)?;
+    }
+    let mut check = project.cargo("clippy");
+    check
+        .args(["--", "-D", "warnings"])
+        .env("ROCM_PATH", prefix)
+        .succeeds()
+        .map(drop)
+}
+
+/// An installation of HIP 6.4 whose version header has another patch number.
+fn write_with_patch_number(prefix: &Path, hip_6_4: &Release, patch: &str) -> Result<()> {
+    // A link would lead the search back to the real headers.
+    copy_tree(
+        &hip_6_4.runtime_library()?,
+        &prefix.join("lib/libamdhip64.so.6"),
+    )?;
+    let numbers = [("MAJOR", "6"), ("MINOR", "4"), ("PATCH", patch)];
+    let header = numbers.map(|(part, number)| format!("#define HIP_VERSION_{part} {number}\n"));
+    write_file(&prefix.join("include/hip/hip_version.h"), header.concat())?;
+    write_file(&prefix.join("include/hip/hip_runtime_api.h"), "")
+}
+
+fn hip_6_4() -> Result<Release> {
+    let release = downloads::fetch("6.4")?;
+    match release.version()? {
+        Version(6, 4) => Ok(release),
+        other => Err(Skip::gone(format!("the suite of HIP 6.4 now has {other}"))),
+    }
+}

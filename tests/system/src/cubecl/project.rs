@@ -1,0 +1,59 @@
+//! A project that starts on the real cubecl-hip-sys and then follows the recipe of docs/cubecl.md.
+
+use std::ops::Deref;
+
+use anyhow::{ensure, Result};
+
+use common::process::Run;
+use testbed::package::Package;
+use testbed::snapshot::repository_url;
+
+pub struct Project(Package);
+
+impl Deref for Project {
+    type Target = Package;
+
+    fn deref(&self) -> &Package {
+        &self.0
+    }
+}
+
+impl Project {
+    /// A copy of a project in `tests/cubecl`, whose lock file holds every other crate still.
+    pub fn of_repository(name: &str, major: u32) -> Result<Self> {
+        let package = Package::with_manifest("")?;
+        for path in ["Cargo.toml", "Cargo.lock", "src"] {
+            package.copy(&format!("tests/cubecl/{name}/{path}"), path)?;
+        }
+        Self::patched(package, major)
+    }
+
+    /// The program `helpers`, which depends on the stand-in and on `dependencies`.
+    pub fn without_cubecl(dependencies: &str) -> Result<Self> {
+        let manifest = format!("[dependencies]\ncubecl-hip-sys = \"7\"\n{dependencies}\n");
+        let package = Package::with_manifest(&manifest)?;
+        package.add_program("tests/cubecl/kernel/src/bin/helpers.rs")?;
+        package.copy("tests/cubecl/kernel/Cargo.lock", "Cargo.lock")?;
+        Self::patched(package, 7)
+    }
+
+    fn patched(package: Package, major: u32) -> Result<Self> {
+        let url = repository_url()?;
+        package.add_dependency(&format!(
+            "[patch.crates-io]\ncubecl-hip-sys = {{ git = {url:?}, version = \"{major}\" }}"
+        ))?;
+        let mut update = package.cargo("update");
+        update.args(["-p", "cubecl-hip-sys"]).succeeds()?;
+
+        // Cargo only warns of a patch that it does not use.
+        let mut tree = package.cargo("tree");
+        let tree = tree.args(["--prefix", "none"]).succeeds()?.stdout;
+        let mut in_use = tree.lines().filter(|it| it.starts_with("cubecl-hip-sys "));
+        let stand_in = format!("cubecl-hip-sys v{major}.99.0 (file://");
+        ensure!(
+            tree.contains(&stand_in) && in_use.all(|it| it.starts_with(&stand_in)),
+            "the patch is not in use:\n{tree}"
+        );
+        Ok(Self(package))
+    }
+}

@@ -1,0 +1,5 @@
+//! What several suites share.
+
+pub mod documented;
+pub mod mock;
+pub mod probe;

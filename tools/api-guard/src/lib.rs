@@ -1,0 +1,1 @@
+//! Holds the crates to the API that they released.

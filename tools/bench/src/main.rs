@@ -1,0 +1,170 @@
+//! `cargo xtask bench`: this crate beside a linked call and beside cubecl-hip-sys, as a table.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use common::files::copy_tree;
+
+use common::clean_env::{cargo_in, without_rocm};
+use common::paths;
+use common::process::Run;
+use testbed::package::{self, Package};
+
+const PEER_VERSION: &str = "7.14.6085002";
+
+fn main() -> Result<()> {
+    let release = downloads::fetch("6.3")?;
+    cargo_in(&paths::repository().join("benches/compare"))
+        .env("CARGO_TARGET_DIR", paths::target().join("bench"))
+        .env("ROCM_PATH", &release.prefix)
+        .args(["build", "--release"])
+        .show()?;
+
+    println!("| | rocm-hip-sys | cubecl-hip-sys {PEER_VERSION} |\n|---|---|---|");
+    for (threads, label) in [("1", "1 thread"), ("2", "2 threads")] {
+        let mut call = release.command(program("call"));
+        let [linked, ours, peer] = medians(
+            call.arg(threads)
+                .env("LD_LIBRARY_PATH", release.library_dir()),
+            5,
+        )?;
+        println!("| A call, {label} (linked: {linked:.1} ns) | {ours:.2} × linked | {peer:.0} × linked |");
+    }
+    clean_builds()?;
+    include_path()?;
+    nix_store(&release.runtime_library()?)?;
+    package_sizes()
+}
+
+fn program(name: &str) -> PathBuf {
+    paths::target().join("bench/release").join(name)
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Runs a program that prints `N` numbers, and returns the median of each.
+fn medians<const N: usize>(command: &mut Command, runs: usize) -> Result<[f64; N]> {
+    let mut columns = [const { Vec::new() }; N];
+    for _ in 0..runs {
+        for (column, number) in columns
+            .iter_mut()
+            .zip(command.succeeds()?.stdout.split_whitespace())
+        {
+            column.push(number.parse()?);
+        }
+    }
+    Ok(columns.map(median))
+}
+
+/// The CPU seconds of all the children that this process has waited for.
+fn children_cpu_time() -> Result<f64> {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let stat = fs::read_to_string("/proc/self/stat")?;
+    let (_, fields) = stat
+        .rsplit_once(") ")
+        .context("the name ends in a parenthesis")?;
+    let user_and_system = fields.split(' ').skip(13).take(2).map(str::parse::<f64>);
+    Ok(user_and_system.sum::<Result<f64, _>>()? / TICKS_PER_SECOND)
+}
+
+/// The CPU seconds and the number of crates that a clean debug build of `dependency` takes.
+fn clean_build(dependency: &str) -> Result<(f64, usize)> {
+    let package = Package::with_manifest(&format!("[dependencies]\n{dependency}\n"))?;
+    package.write("src/lib.rs", "")?;
+    package.cargo("fetch").succeeds()?;
+    let mut cargo = package.cargo("build");
+    // Cargo's own defaults for a dependency from a registry.
+    cargo
+        .env("CARGO_TARGET_DIR", package.dir().join("target"))
+        .env("CARGO_PROFILE_DEV_DEBUG", "true");
+    let before = children_cpu_time()?;
+    let crates = cargo.succeeds()?.stderr.matches("Compiling ").count() - 1;
+    Ok((children_cpu_time()? - before, crates))
+}
+
+fn peer_dependency() -> String {
+    format!("cubecl-hip-sys = \"={PEER_VERSION}\"")
+}
+
+fn clean_builds() -> Result<()> {
+    let round = |_| {
+        Ok([
+            clean_build(&package::dependency(&[]))?,
+            clean_build(&peer_dependency())?,
+        ])
+    };
+    let rounds = (0..3).map(round).collect::<Result<Vec<_>>>()?;
+    let [ours, peer] = [0, 1].map(|index| median(rounds.iter().map(|it| it[index].0).collect()));
+    let [our_crates, peer_crates] = rounds[0].map(|(_, crates)| crates);
+    let ratio = ours / peer;
+    println!("| Clean debug build, CPU time | {ours:.1} s ({ratio:.2} × the peer), {our_crates} crates | {peer:.1} s, {peer_crates} crates |");
+    Ok(())
+}
+
+fn include_path() -> Result<()> {
+    let (release, tools) = (downloads::fetch("5.2")?, downloads::fetch("hipconfig")?);
+    // The peer needs hipconfig, which asks a compiler of this name for its version.
+    let compiler_dir = tempfile::tempdir()?;
+    let clang = downloads::fetch(downloads::COMPILER)?
+        .prefix
+        .join("bin/clang++");
+    common::files::symlink(clang, compiler_dir.path().join("clang++-15"))?;
+    let mut path = vec![tools.prefix.join("bin")];
+    path.extend(std::env::split_paths(
+        &std::env::var_os("PATH").unwrap_or_default(),
+    ));
+    let time = |which| {
+        let mut command = without_rocm(program("include_path"));
+        command.arg(which).env("PATH", std::env::join_paths(&path)?);
+        command.env("HIP_CLANG_PATH", compiler_dir.path());
+        medians(
+            command
+                .env("ROCM_PATH", &release.prefix)
+                .env("HIP_PATH", &release.prefix),
+            21,
+        )
+    };
+    let ([ours], [peer]) = (time("ours")?, time("peer")?);
+    println!("| First `get_hip_include_path()` | {ours:.2} ms | {peer:.0} ms |");
+    Ok(())
+}
+
+fn nix_store(runtime: &Path) -> Result<()> {
+    let root = tempfile::tempdir()?;
+    let store = root.path().join("nix/store");
+    copy_tree(runtime, &store.join("1-clr-6.3.3/lib/libamdhip64.so.6"))?;
+    let mut entries = 0;
+    for size in [2_000, 200_000] {
+        for number in entries..size {
+            File::create(store.join(format!("{number:032}-package-1.{number}.drv")))?;
+        }
+        entries = size;
+        let [ratio, bytes] = medians(without_rocm(program("nix_store")).arg(root.path()), 9)?;
+        let kilobytes = bytes / 1000.0;
+        println!("| Search of a Nix store with {size} entries | {ratio:.1} × one listing, {kilobytes:.0} kB of heap | does not search |");
+    }
+    Ok(())
+}
+
+fn package_sizes() -> Result<()> {
+    let mut metadata = cargo_in(&paths::repository().join("benches/compare"));
+    let metadata: serde_json::Value =
+        serde_json::from_str(&metadata.arg("metadata").succeeds()?.stdout)?;
+    let mut packages = metadata["packages"].as_array().into_iter().flatten();
+    let peer = packages
+        .find(|it| it["name"] == "cubecl-hip-sys")
+        .and_then(|it| it["manifest_path"].as_str());
+    // Cargo keeps `registry/src/INDEX/NAME/` as it came in `registry/cache/INDEX/NAME.crate`.
+    let peer = peer
+        .context("the peer is a dependency")?
+        .replace("/registry/src/", "/registry/cache/");
+    let peer = fs::metadata(peer.replace("/Cargo.toml", ".crate"))?.len() / 1000;
+    let ours = fs::metadata(package::archive()?)?.len() / 1000;
+    println!("| The packaged crate | {ours} kB | {peer} kB |");
+    Ok(())
+}

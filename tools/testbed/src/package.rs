@@ -1,0 +1,118 @@
+//! A user's package: outside the checkout, depending on the crate.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use common::files::{copy_tree, write_file};
+use tempfile::TempDir;
+
+use crate::build_dir;
+use common::clean_env::cargo_in;
+use common::paths;
+use common::process::Run;
+
+pub struct Package {
+    dir: TempDir,
+}
+
+impl Package {
+    /// A package that depends on the crate with `features`.
+    pub fn with_features(features: &[&str]) -> Result<Self> {
+        Self::with_manifest(&format!("[dependencies]\n{}\n", dependency(features)))
+    }
+
+    /// A package whose manifest goes on with `rest`. It starts from the repository's lock file.
+    pub fn with_manifest(rest: &str) -> Result<Self> {
+        let this = Self {
+            dir: tempfile::tempdir()?,
+        };
+        let start = "[package]\nname = \"dependent\"\nversion = \"0.0.0\"\nedition = \"2021\"\n\
+                     [workspace]\n[profile.dev]\ndebug = false\nincremental = false\n";
+        this.write("Cargo.toml", &format!("{start}{rest}"))?;
+        this.copy("Cargo.lock", "Cargo.lock")?;
+        Ok(this)
+    }
+
+    pub fn dir(&self) -> &Path {
+        self.dir.path()
+    }
+
+    /// Adds a line to the manifest's last table.
+    pub fn add_dependency(&self, line: &str) -> Result<()> {
+        let manifest = fs::read_to_string(self.dir().join("Cargo.toml"))?;
+        self.write("Cargo.toml", &format!("{manifest}{line}\n"))
+    }
+
+    pub fn write(&self, path: &str, text: &str) -> Result<()> {
+        write_file(&self.dir().join(path), text)
+    }
+
+    /// Copies a file or folder of the repository.
+    pub fn copy(&self, from: &str, to: &str) -> Result<()> {
+        copy_tree(&paths::repository().join(from), &self.dir().join(to))
+    }
+
+    /// Adds a program of the repository, such as `examples/saxpy.rs`, under its own name.
+    pub fn add_program(&self, source: &str) -> Result<()> {
+        let name = source.rsplit('/').next().unwrap_or(source);
+        self.copy(source, &format!("src/bin/{name}"))
+    }
+
+    /// `cargo SUBCOMMAND`. The packages of a thread share one target folder, so dependencies compile once.
+    pub fn cargo(&self, subcommand: &str) -> Command {
+        let mut command = cargo_in(self.dir());
+        command
+            .env("CARGO_TARGET_DIR", build_dir::current())
+            .arg(subcommand);
+        command
+    }
+
+    /// Builds with `ROCM_PATH` at `prefix`.
+    pub fn build_against(&self, prefix: &Path) -> Result<()> {
+        self.cargo("build")
+            .env("ROCM_PATH", prefix)
+            .succeeds()
+            .map(drop)
+    }
+
+    /// A copy of a program that was just built, which the next package's build cannot replace.
+    pub fn program(&self, name: &str) -> Result<PathBuf> {
+        self.keep(&format!("debug/{name}{EXE_SUFFIX}"))
+    }
+
+    /// A copy of a file in the target folder, such as `debug/libdependent.so`.
+    pub fn keep(&self, built: &str) -> Result<PathBuf> {
+        let built = build_dir::current().join(built);
+        let copy = self
+            .dir()
+            .join("built")
+            .join(built.file_name().context("a file has a name")?);
+        copy_tree(&built, &copy)?;
+        Ok(copy)
+    }
+}
+
+/// The manifest line that depends on this checkout.
+pub fn dependency(features: &[&str]) -> String {
+    let path = paths::repository();
+    format!("rocm-hip-sys = {{ path = {path:?}, features = {features:?} }}")
+}
+
+/// Runs `cargo package` on the work tree, without its trial build, and returns the `.crate` file.
+pub fn archive() -> Result<PathBuf> {
+    let dir = build_dir::current().join("package");
+    if dir.exists() {
+        fs::remove_dir_all(&dir)?;
+    }
+    cargo_in(paths::repository())
+        .env("CARGO_TARGET_DIR", build_dir::current())
+        .args(["package", "--allow-dirty", "--no-verify"])
+        .succeeds()?;
+    let mut files = fs::read_dir(dir)?.flatten().map(|entry| entry.path());
+    files
+        .find(|path| path.extension().is_some_and(|it| it == "crate"))
+        .context("Cargo made no package")
+}
