@@ -7,6 +7,16 @@ mod directives;
 #[allow(dead_code, unused_imports)]
 #[path = "src/discover/mod.rs"]
 mod discover;
+#[allow(dead_code)]
+#[path = "src/files.rs"]
+mod files;
+#[allow(dead_code)]
+#[path = "src/library/shared.rs"]
+mod library;
+#[path = "src/os_bytes.rs"]
+mod os_bytes;
+#[path = "src/text.rs"]
+mod text;
 
 mod build_script;
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::generate::api::{only_adds_const, Api, Key, Kind};
 use super::generate::{self, libclang, render};
 use crate::directives::Directives;
-use crate::discover::files::shown;
 use crate::discover::{Environment, Installation};
+use crate::text::shown;
 
 pub fn generate(
     cargo: &mut Directives,

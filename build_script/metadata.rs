@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::directives::{link, Directives};
 use crate::discover::shipped::{Set, SETS};
-use crate::discover::{os_bytes, Environment, Installation};
+use crate::discover::{Environment, Installation};
+use crate::os_bytes;
 
 /// Switches the bindings to `set`, and has the program remember where `installation` is.
 pub fn select(

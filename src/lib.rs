@@ -86,11 +86,14 @@ mod device;
 #[cfg(feature = "build")]
 mod directives;
 mod error;
+mod files;
 mod kernel_host;
 mod loader;
 mod memory;
+mod os_bytes;
 mod raw;
 mod status;
+mod text;
 
 pub use device::{devices, Device};
 pub use error::{Error, ErrorKind};

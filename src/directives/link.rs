@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::Directives;
-use crate::discover::files::shown;
-use crate::discover::{os_bytes, Environment, Installation};
+use crate::discover::{Environment, Installation};
+use crate::os_bytes;
+use crate::text::shown;
 
 /// Links to HIP `major` wherever the linker finds it.
 pub fn by_name(cargo: &mut Directives, major: u32, environment: &Environment) {

@@ -8,8 +8,8 @@ use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::discover::files::shown;
 use crate::discover::{Environment, Trace};
+use crate::text::shown;
 
 /// Lines for Cargo. They are held back until all went well, so that a failure shows its error alone.
 pub struct Directives {

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::files;
 use super::target::Target;
+use crate::files;
 
 #[derive(Debug, PartialEq)]
 pub enum Flaw {

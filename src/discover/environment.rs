@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::target::Target;
-use super::{files, os_bytes, path_list, shipped};
+use super::{path_list, shipped};
+use crate::files;
+use crate::os_bytes;
 
 /// The variables, target and file system to search.
 ///

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{files, places, Environment, Version};
+use super::{places, Environment, Version};
+use crate::files;
 
 /// The folder that holds `hip/` in `prefix`, and the version of those headers, if it agrees with `wanted`.
 pub fn in_prefix(prefix: &Path, wanted: Option<Version>) -> Option<(PathBuf, Version)> {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::{os_bytes, path_list, Environment, Rejection, RejectionKind};
+use super::{path_list, Environment, Rejection, RejectionKind};
+use crate::os_bytes;
 
 /// For all runs of one search together. Stopping the program fits in the rest of two seconds.
 pub const TIME_LIMIT: Duration = Duration::from_millis(1800);

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::target::Target;
-use super::{binary, files, shipped, Version};
+use super::{binary, shipped, Version};
+use crate::files;
 
 /// The folders of `prefix` that may hold the runtime, itself first.
 pub fn library_dirs(prefix: &Path, target: &Target) -> Vec<PathBuf> {

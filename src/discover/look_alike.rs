@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::places::{Place, Shape};
-use super::{files, layout, nix, toolchain, Environment, Rejection, RejectionKind};
+use super::{layout, nix, toolchain, Environment, Rejection, RejectionKind};
+use crate::text::{printable, shown};
 
 pub fn explain(place: &Place, environment: &Environment) -> Rejection {
     let access = match place.path.is_file() {
@@ -17,10 +18,7 @@ pub fn explain(place: &Place, environment: &Environment) -> Rejection {
     for dir in place.library_dirs(environment) {
         match fs::read_dir(&dir) {
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                let reason = format!(
-                    "holds {}, which cannot be read: {error}",
-                    files::shown(&dir)
-                );
+                let reason = format!("holds {}, which cannot be read: {error}", shown(&dir));
                 return Rejection::new(RejectionKind::Unreadable, reason);
             }
             _ => {}
@@ -72,7 +70,7 @@ fn part_of_rocm(prefix: &Path, environment: &Environment) -> Option<&'static str
 fn look_alike(path: &Path, part: &str, environment: &Environment) -> Rejection {
     let rejection = |reason| Rejection::new(RejectionKind::LookAlike, reason);
     if let Some(package) = nix::Package::holding(path, environment) {
-        let name = files::printable(&package.name);
+        let name = printable(&package.name);
         return rejection(format!("is Nix's {name}, which holds {part} only"))
             .with_fix("use rocmPackages.clr");
     }

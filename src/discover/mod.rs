@@ -22,14 +22,12 @@
 
 mod binary;
 mod environment;
-pub(crate) mod files;
 pub(crate) mod headers;
 mod hipconfig;
 mod installation;
 mod layout;
 mod look_alike;
 mod nix;
-pub(crate) mod os_bytes;
 mod path_list;
 mod places;
 mod rejection;
@@ -45,7 +43,6 @@ pub use environment::Environment;
 pub(crate) use environment::{ExtraMajors, Process};
 pub use installation::Installation;
 pub use rejection::{Rejection, RejectionKind};
-pub(crate) use report::tell_stderr;
 pub use report::NotFound;
 pub(crate) use search::Search;
 pub use trace::{Candidate, Source, Trace, Verdict};

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::places::{self, Place, Shape, ROCM_VARIABLES};
 use super::target::Target;
-use super::{binary, files, layout, Environment, Rejection, RejectionKind, Source};
+use super::{binary, layout, Environment, Rejection, RejectionKind, Source};
+use crate::files;
 
 /// How many packages of each sort are remembered, however many the store holds.
 const KEPT: usize = 3;

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::os_bytes;
+use crate::os_bytes;
 
 /// The paths in `value`, with `separator` between them. Empty entries are left out.
 pub fn paths(value: &OsStr, separator: u8, home: Option<&Path>) -> Vec<PathBuf> {

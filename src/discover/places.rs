@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::target::Platform;
-use super::{
-    files, hipconfig, layout, os_bytes, path_list, Environment, Process, Rejection, RejectionKind,
-    Source,
-};
+use super::{hipconfig, layout, path_list, Environment, Process, Rejection, RejectionKind, Source};
+use crate::files;
+use crate::os_bytes;
 
 pub const ROCM_VARIABLES: &[&str] = &["ROCM_PATH", "HIP_PATH", "ROCM_HOME", "HIP_CLANG_PATH"];
 

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use super::binary::Flaw;
 use super::environment::ALLOW_UNKNOWN_MAJOR;
-use super::{files, shipped, Version};
+use super::{shipped, Version};
+use crate::files;
+use crate::text::printable;
 
 /// The sort of a [`Rejection`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,7 +108,7 @@ impl Rejection {
     }
 
     pub(crate) fn of_library(kind: RejectionKind, library: &Path, problem: &str) -> Self {
-        let name = files::printable(&files::name(library));
+        let name = printable(&files::name(library));
         Self::new(kind, format!("holds {name}, which {problem}"))
     }
 

@@ -1,13 +1,13 @@
 //! A search in words: the trace in full, and the error that fits a screen.
 
+use crate::text::tell_stderr;
 use std::error::Error;
 use std::fmt;
-use std::io::{self, Write};
 
-use super::files::{printable, shown};
 use super::places::ROCM_VARIABLES;
 use super::target::Platform;
 use super::{Candidate, Environment, RejectionKind, Source, Trace, Verdict};
+use crate::text::{printable, shown};
 
 /// How many rejections the error spells out, and how many empty places it names.
 const SPELLED_OUT: usize = 8;
@@ -188,11 +188,6 @@ impl Trace {
             self.candidates.iter().for_each(tell_stderr);
         }
     }
-}
-
-/// Unlike `eprintln!`, this does not panic when stderr is closed.
-pub(crate) fn tell_stderr(message: impl fmt::Display) {
-    let _ = writeln!(io::stderr(), "rocm-hip-sys: {message}");
 }
 
 impl fmt::Display for Trace {

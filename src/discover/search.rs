@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use super::places::{self, Place, Shape};
 use super::target::Platform;
-use super::{binary, files, headers, hipconfig, layout, look_alike, nix};
+use super::{binary, headers, hipconfig, layout, look_alike, nix};
 use super::{
     Candidate, Environment, Installation, Rejection, RejectionKind, Source, Trace, Verdict, Version,
 };
+use crate::files;
 
 impl Environment {
     /// Finds the first usable installation. The order is:

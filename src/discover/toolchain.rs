@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{self, below};
 use super::Environment;
+use crate::files;
+use crate::files::below;
 
 /// The clang that `HIP_CLANG_PATH` names, else that of `prefix`.
 pub fn compiler(environment: &Environment, prefix: &Path) -> Option<PathBuf> {

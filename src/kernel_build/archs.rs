@@ -4,8 +4,9 @@ use super::compiler::Compiler;
 use super::context::{name_in_use, Context};
 use super::{Build, Error, ErrorKind};
 use crate::arch::{self, Arch};
-use crate::discover::files::{self, shown};
 use crate::discover::{Environment, Version};
+use crate::files;
+use crate::text::shown;
 
 const VARIABLES: [&str; 4] = [
     "GPU_ARCHS",

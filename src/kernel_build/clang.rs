@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use crate::discover::files::{printable, shown};
-use crate::discover::os_bytes;
+use crate::os_bytes;
+use crate::text::{printable, shown};
 
 pub struct Clang {
     /// As it was found: a wrapper, or a link whose name means something to it, stays in place.

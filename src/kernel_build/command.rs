@@ -12,8 +12,9 @@ use super::context::Context;
 use super::hip::{Headers, Hip};
 use super::{input, jobs, watch, Build, Error, ErrorKind};
 use crate::arch::Arch;
-use crate::discover::files::{self, shown};
 use crate::discover::Version;
+use crate::files;
+use crate::text::shown;
 
 /// The checked wishes of a [`Build`].
 pub struct Request<'a> {

@@ -7,8 +7,9 @@ use super::clang::Clang;
 use super::context::{name_in_use, Context};
 use super::hip::Hip;
 use super::{Build, Error, ErrorKind};
-use crate::discover::files::{self, shown};
 use crate::discover::toolchain;
+use crate::files;
+use crate::text::shown;
 
 pub struct Compiler {
     pub clang: Clang,

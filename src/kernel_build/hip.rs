@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::context::Context;
 use super::{Error, ErrorKind};
-use crate::discover::files::{self, shown};
 use crate::discover::{headers, Installation, NotFound, Source, Version};
+use crate::files;
+use crate::text::shown;
 
 pub struct Hip {
     pub installation: Result<Installation, NotFound>,

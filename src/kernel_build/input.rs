@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Build, Error};
-use crate::discover::files::{self, printable, shown};
+use crate::files;
+use crate::text::{printable, shown};
 
 /// Leaves room for a prefix and a suffix in a file name.
 const MAX_NAME_BYTES: usize = 128;

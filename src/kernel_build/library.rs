@@ -8,8 +8,8 @@ use super::context::{name_in_use, Context};
 use super::hip::{Headers, Hip};
 use super::{input, Build, Error, ErrorKind};
 use crate::directives::link;
-use crate::discover::files::shown;
 use crate::discover::{Environment, Version};
+use crate::text::shown;
 
 pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf, Error> {
     let name = input::output_name(name, "lib", ".a")?;

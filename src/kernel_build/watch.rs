@@ -6,7 +6,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::context::Context;
-use crate::discover::{files, os_bytes};
+use crate::files;
+use crate::os_bytes;
 
 /// Variables that clang reads by itself.
 const CLANG_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "NIX_CFLAGS_COMPILE"];

@@ -55,19 +55,28 @@ impl Description {
     #[must_use]
     pub const fn status_type(self, name: &'static str) -> Self {
         let status_type = Some(name);
-        Self { status_type, ..self }
+        Self {
+            status_type,
+            ..self
+        }
     }
 
     /// The status of a call when the library or the HIP runtime cannot be loaded. The default is -1.
     #[must_use]
     pub const fn when_unavailable(self, unavailable: c_int) -> Self {
-        Self { unavailable, ..self }
+        Self {
+            unavailable,
+            ..self
+        }
     }
 
     /// The status of a call to a function that the loaded version lacks. The default is -1.
     #[must_use]
     pub const fn when_function_is_missing(self, missing_function: c_int) -> Self {
-        Self { missing_function, ..self }
+        Self {
+            missing_function,
+            ..self
+        }
     }
 
     /// The status of a call to a function with another ABI in the loaded version. The default is -1.
@@ -80,7 +89,10 @@ impl Description {
 /// The one of `libraries` that the C name `name` belongs to.
 pub(crate) fn owner<'a>(name: &str, libraries: &[&'a Description]) -> Option<&'a Description> {
     let longest_prefix = |library: &'a Description| {
-        let prefixes = library.prefixes.iter().filter(|prefix| name.starts_with(**prefix));
+        let prefixes = library
+            .prefixes
+            .iter()
+            .filter(|prefix| name.starts_with(**prefix));
         Some((prefixes.map(|prefix| prefix.len()).max()?, library))
     };
     let claims = libraries.iter().copied().filter_map(longest_prefix);

@@ -17,11 +17,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 pub use runtime::Runtime;
 use system::Library;
 
-use crate::discover::files::shown;
 use crate::discover::{
-    self, os_bytes, Environment, ExtraMajors, Process, Rejection, RejectionKind, Search, Version,
+    self, Environment, ExtraMajors, Process, Rejection, RejectionKind, Search, Version,
 };
-use crate::Error;
+use crate::text::shown;
+use crate::{os_bytes, Error};
 
 pub(crate) type Address = NonNull<c_void>;
 
@@ -137,7 +137,7 @@ fn search_and_open() -> Result<Runtime, Error> {
     let installation = trace.installation()?.clone();
     for candidate in trace.unusable_variables() {
         let prefix = shown(installation.prefix());
-        discover::tell_stderr(format_args!("{candidate}. Using {prefix} instead."));
+        crate::text::tell_stderr(format_args!("{candidate}. Using {prefix} instead."));
     }
     let library = opened.ok_or_else(|| discover::NotFound::new(trace.clone()))?;
     #[cfg(all(target_os = "linux", target_pointer_width = "64"))]

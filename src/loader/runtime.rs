@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use super::declare::cpp_launch_symbol;
 use super::system::Library;
 use super::{abi, Address};
-use crate::discover::files::{printable, shown};
 use crate::discover::{Installation, Source, Trace, Version};
+use crate::text::{printable, shown};
 use crate::{Error, ErrorKind};
 
 /// The HIP runtime of this process, as [`load`](crate::load) returns it. It is never unloaded.

@@ -8,7 +8,8 @@ use std::ffi::c_int;
 use std::{ptr, slice};
 
 use super::objects::{for_each_object, Object};
-use crate::discover::{files, Installation, Source};
+use crate::discover::{Installation, Source};
+use crate::files;
 
 extern "C" {
     fn atexit(handler: extern "C" fn()) -> c_int;

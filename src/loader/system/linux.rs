@@ -44,7 +44,7 @@ pub fn loaded_libraries() -> Vec<PathBuf> {
 pub fn loader_dirs() -> Vec<PathBuf> {
     use std::ffi::{c_char, c_int, CStr};
 
-    use crate::discover::os_bytes;
+    use crate::os_bytes;
 
     const RTLD_DL_LINKMAP: c_int = 2;
     const RTLD_DI_SERINFO: c_int = 4;

@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 pub use os::{is_privileged, loader_dirs};
 
 use super::Address;
-use crate::discover::files::{self, printable};
+use crate::files;
+use crate::text::printable;
 
 /// A library that stays loaded for the life of the process.
 #[derive(Clone, Copy)]

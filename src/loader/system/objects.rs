@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_void, CStr};
 use std::path::PathBuf;
 
-use crate::discover::os_bytes;
+use crate::os_bytes;
 
 /// `struct dl_phdr_info`.
 #[repr(C)]

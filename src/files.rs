@@ -95,27 +95,6 @@ pub fn name(path: &Path) -> String {
     name.to_string_lossy().into_owned()
 }
 
-/// Text for one line of a message: control characters are escaped and the length is bounded.
-pub fn printable(text: &str) -> String {
-    const LIMIT: usize = 300;
-    let mut line = String::new();
-    for character in text.chars() {
-        if line.len() >= LIMIT {
-            return line + "...";
-        }
-        match character.is_control() {
-            true => line += &character.escape_default().to_string(),
-            false => line.push(character),
-        }
-    }
-    line
-}
-
-/// A path for one line of a message.
-pub fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
