@@ -5,6 +5,7 @@
 
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <hip/library_types.h>
 
 /* HIP 5 declares the OpenGL functions in hip_runtime_api.h. Some header sets lack the outer hip_gl_interop.h. */
 #if HIP_VERSION_MAJOR >= 6
@@ -13,6 +14,18 @@
 #else
 #include <hip/amd_detail/amd_hip_gl_interop.h>
 #endif
+#endif
+
+/* The complex types as hip_complex.h gives them to C. That header needs the C library's math.h, and would
+   bring the name float2 into the bindings. */
+#ifndef HIP_INCLUDE_HIP_HIP_COMPLEX_H
+typedef struct {
+  float x, y;
+} hipFloatComplex;
+typedef struct {
+  double x, y;
+} hipDoubleComplex;
+typedef hipFloatComplex hipComplex;
 #endif
 
 /* Declared here because its own header, hip_ext.h, is C++. */

@@ -896,8 +896,10 @@ pub struct hipChildGraphNodeParams {
     pub graph: hipGraph_t,
 }
 #[cfg(hip_6_1)] zeroed_default!(hipChildGraphNodeParams);
+#[doc = "Since HIP 5.2."] pub type hipComplex = hipFloatComplex;
 #[doc = "Since HIP 5.2."] pub type hipComputeMode = c_uint;
 #[doc = "Since HIP 5.2."] pub type hipCtx_t = *mut ihipCtx_t;
+#[doc = "Since HIP 5.2."] pub type hipDataType = c_uint;
 #[doc = "Since HIP 5.2."]
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
@@ -1989,6 +1991,13 @@ pub struct hipDeviceProp_tR0600 {
 #[cfg(hip_6_1)] zeroed_default!(hipDeviceProp_tR0600);
 #[doc = "Since HIP 5.2."] pub type hipDevice_t = c_int;
 #[doc = "Since HIP 5.2."] pub type hipDeviceptr_t = *mut c_void;
+#[doc = "Since HIP 5.2."]
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipDoubleComplex {
+    pub x: f64,
+    pub y: f64,
+}
 #[doc = "Since HIP 7.1."] #[cfg(hip_7_1)] pub type hipDriverEntryPointQueryResult = c_uint;
 #[doc = "Since HIP 6.2."] #[cfg(hip_6_2)] pub type hipDriverProcAddressQueryResult = c_uint;
 #[doc = "Since HIP 5.2."] pub type hipError_t = c_uint;
@@ -2313,6 +2322,13 @@ pub struct hipExternalSemaphoreWaitParams_st__bindgen_ty_1__bindgen_ty_3 {
 #[cfg(hip_6_1)] zeroed_default!(hipExternalSemaphoreWaitParams_st__bindgen_ty_1);
 #[cfg(hip_6_1)] zeroed_default!(hipExternalSemaphoreWaitParams_st);
 #[doc = "Since HIP 5.2."] pub type hipExternalSemaphore_t = *mut c_void;
+#[doc = "Since HIP 5.2."]
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hipFloatComplex {
+    pub x: f32,
+    pub y: f32,
+}
 #[doc = "Since HIP 6.1."] #[cfg(hip_6_1)] pub type hipFlushGPUDirectRDMAWritesOptions = c_uint;
 #[doc = "Since HIP 5.2."] pub type hipFuncAttribute = c_uint;
 #[doc = "Since HIP 5.2."]
@@ -2551,6 +2567,7 @@ pub struct hipLaunchParams_t {
 }
 zeroed_default!(hipLaunchParams_t);
 #[doc = "Since HIP 7.1."] #[cfg(hip_7_1)] pub type hipLibraryOption_e = c_uint;
+#[doc = "Since HIP 5.2."] pub type hipLibraryPropertyType = c_uint;
 #[doc = "Since HIP 7.1."] #[cfg(hip_7_1)] pub type hipLibrary_t = *mut ihipLibrary_t;
 #[doc = "Since HIP 5.2."] pub type hipLimit_t = c_uint;
 #[doc = "Since HIP 6.4."] #[cfg(hip_6_4)] pub type hipLinkState_t = *mut ihipLinkState_t;
