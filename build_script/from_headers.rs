@@ -26,19 +26,24 @@ pub fn generate(
         cargo.add("rerun-if-env-changed", variable);
     }
 
-    libclang::load(&libclang_dirs(installation, environment))
+    libclang::load_preferring(&libclang_dirs(installation, environment))
         .map_err(|error| format!("feature `bindgen`: {error}"))?;
     let openable = cargo
         .path_text(include_dir)
         .map_or(include_dir.into(), PathBuf::from);
-    let mut api = generate::generate(&[openable], &environment.target.triple, cargo.out_dir())
-        .map_err(|error| {
-            format!(
-                "feature `bindgen` cannot read the headers in {}: {error}\n\
+    let mut api = generate::generate(
+        &generate::hip::SUBJECT,
+        &[openable],
+        &environment.target.triple,
+        cargo.out_dir(),
+    )
+    .map_err(|error| {
+        format!(
+            "feature `bindgen` cannot read the headers in {}: {error}\n\
              Reinstall them, or drop the feature to use the shipped bindings.",
-                shown(include_dir)
-            )
-        })?;
+            shown(include_dir)
+        )
+    })?;
 
     keep_shipped_const(&mut api);
 

@@ -58,7 +58,9 @@ impl Api {
                 }
                 Item::Impl(mut block) => {
                     // Only bindgen's own notes; a `doc` on an item is the generator's to write.
-                    block.attrs.retain(|it| !it.path().is_ident("doc"));
+                    block
+                        .attrs
+                        .retain(|attribute| !attribute.path().is_ident("doc"));
                     api.add(Item::Impl(block))?;
                 }
                 item => api.add(item)?,

@@ -1,5 +1,5 @@
-/* Stands in for the C library's headers while HIP's are parsed. A libclang that is found far from its own
-   headers, or asked for another target, has none, and HIP's declarations need only these few types. */
+/* Replaces the C library's headers while AMD's are parsed. A libclang that is found far from its own
+   headers, or asked for another target, has none, and the declarations need only these few types. */
 #ifndef ROCM_HIP_SYS_LIBC_H
 #define ROCM_HIP_SYS_LIBC_H
 

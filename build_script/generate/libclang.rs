@@ -3,12 +3,12 @@
 use std::env;
 use std::path::PathBuf;
 
-const VARIABLE: &str = "LIBCLANG_PATH";
+pub const VARIABLE: &str = "LIBCLANG_PATH";
 
 /// Loads the libclang that `LIBCLANG_PATH` names, else one in `preferred_dirs`, else the system's.
 ///
 /// This sets a variable, so no other thread may be running.
-pub fn load(preferred_dirs: &[PathBuf]) -> Result<(), String> {
+pub fn load_preferring(preferred_dirs: &[PathBuf]) -> Result<(), String> {
     if env::var_os(VARIABLE).unwrap_or_default().is_empty() {
         for dir in preferred_dirs {
             // clang-sys takes a folder in no other way.
@@ -18,6 +18,14 @@ pub fn load(preferred_dirs: &[PathBuf]) -> Result<(), String> {
             }
         }
         env::remove_var(VARIABLE);
+    }
+    load()
+}
+
+/// Loads the libclang that `LIBCLANG_PATH` names, else the system's, for the calling thread.
+pub fn load() -> Result<(), String> {
+    if clang_sys::is_loaded() {
+        return Ok(());
     }
     clang_sys::load().map_err(|reason| {
         format!(

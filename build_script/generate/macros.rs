@@ -10,26 +10,25 @@ use regex::Regex;
 use super::api::Api;
 use super::Result;
 
-/// Collects the name and body of each of HIP's macros as the preprocessor meets it.
+/// Collects the name and body of each macro as the preprocessor meets it.
 #[derive(Clone, Debug, Default)]
 pub struct MacroRecorder(Rc<RefCell<BTreeMap<String, String>>>);
 
 impl ParseCallbacks for MacroRecorder {
     fn modify_macro(&self, name: &str, tokens: &mut Vec<Token>) {
-        if name.starts_with("hip") || name.starts_with("HIP") {
-            let body = tokens.iter().skip(1);
-            let body = body.map(|token| String::from_utf8_lossy(&token.raw));
-            self.0.borrow_mut().insert(name.to_owned(), body.collect());
-        }
+        let body = tokens.iter().skip(1);
+        let body = body.map(|token| String::from_utf8_lossy(&token.raw));
+        self.0.borrow_mut().insert(name.to_owned(), body.collect());
     }
 }
 
 impl MacroRecorder {
-    pub fn add_dropped_macros(&self, api: &mut Api) -> Result<()> {
+    /// Adds those whose names have one of `prefixes`.
+    pub fn add_dropped_macros(&self, api: &mut Api, prefixes: &[&str]) -> Result<()> {
         let cast = Regex::new(r"^\(*\((\w+\*?)\)\(?(-?(?:0x[[:xdigit:]]+|\d+))\)*$")?;
         let macros = self.0.borrow();
         for (name, body) in macros.iter() {
-            if api.has(name) {
+            if api.has(name) || !prefixes.iter().any(|prefix| name.starts_with(prefix)) {
                 continue;
             }
             let source = if let Some(parts) = cast.captures(body) {

@@ -1,6 +1,7 @@
 //! Turns one release's headers into bindings. Shared by feature `bindgen` and `cargo xtask bindings`.
 
 pub mod api;
+pub mod hip;
 pub mod libclang;
 mod macros;
 pub mod render;
@@ -11,25 +12,43 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use crate::library::description::Description;
 use api::Api;
 use macros::MacroRecorder;
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-const WRAPPER: &str = include_str!("../../wrapper.h");
+/// The libraries that one run of bindgen covers.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// Every item whose name has one of their prefixes is kept, with the types that it needs.
+    pub libraries: &'a [&'a Description],
+    /// The text of a header that includes theirs.
+    pub wrapper: &'a str,
+    /// Chooses the language, and adds or removes names.
+    pub configure: fn(bindgen::Builder) -> bindgen::Builder,
+}
 
-/// HIP's own names. The vector types (`float4`) stay out: their C form is not aligned as in kernels.
-const HIP_NAMES: &str =
-    "_*i?(hip|HIP).*|dim3|GL(uint|enum)|(surface|texture)Reference|USE_PEER_NON_UNIFIED";
+impl Subject<'_> {
+    fn prefixes(&self) -> Vec<&'static str> {
+        let libraries = self.libraries.iter();
+        libraries
+            .flat_map(|library| library.prefixes)
+            .copied()
+            .collect()
+    }
+}
 
-/// Compiler switches and message texts, which are no part of the API.
-const INTERNAL_NAMES: &str = "__HIP_.*|.*DEPRECATED_MSG";
-
-/// Runs bindgen on `wrapper.h` for `target`, with `scratch` as its working folder.
+/// Runs bindgen on `subject` for `target`, with `scratch` as its working folder.
 ///
-/// Call [`libclang::load`] first, on the same thread.
-pub fn generate(include_dirs: &[PathBuf], target: &str, scratch: &Path) -> Result<Api> {
-    let mut clang_args = vec![format!("--target={target}"), "-std=gnu11".to_owned()];
+/// Load [`libclang`] first, on the same thread.
+pub fn generate(
+    subject: &Subject,
+    include_dirs: &[PathBuf],
+    target: &str,
+    scratch: &Path,
+) -> Result<Api> {
+    let mut clang_args = vec![format!("--target={target}")];
     for dir in [write_libc_headers(scratch)?].iter().chain(include_dirs) {
         let dir = dir
             .to_str()
@@ -37,18 +56,16 @@ pub fn generate(include_dirs: &[PathBuf], target: &str, scratch: &Path) -> Resul
         clang_args.push(format!("-I{dir}"));
     }
 
+    let prefixes = subject.prefixes();
     let recorder = MacroRecorder::default();
-    let output = bindgen::builder()
-        .header_contents("rocm-hip-sys-wrapper.h", WRAPPER)
+    let output = (subject.configure)(bindgen::builder())
+        .header_contents("rocm-hip-sys-wrapper.h", subject.wrapper)
         .clang_args(clang_args)
         .detect_include_paths(false)
-        .allowlist_item(HIP_NAMES)
-        .blocklist_item(INTERNAL_NAMES)
+        .allowlist_item(format!("({}).*", prefixes.join("|")))
         .default_enum_style(bindgen::EnumVariation::Consts)
         .prepend_enum_name(false)
         .derive_default(true)
-        // src/raw.rs gives it C++'s default, which is not zero.
-        .no_default("dim3")
         .generate_comments(false)
         .layout_tests(false)
         .use_core()
@@ -60,29 +77,35 @@ pub fn generate(include_dirs: &[PathBuf], target: &str, scratch: &Path) -> Resul
         .replace("::core::ffi::", "")
         .replace("::core::option::", "");
 
-    let mut api = Api::from_bindgen(syn::parse_file(&with_c_names(&output)?)?)?;
-    recorder.add_dropped_macros(&mut api)?;
+    let mut api = Api::from_bindgen(syn::parse_file(&with_c_names(&output, &prefixes)?)?)?;
+    recorder.add_dropped_macros(&mut api, &prefixes)?;
     Ok(api)
 }
 
 /// A struct that is declared within another has its own name in C, but `Outer_inner` in bindgen's output.
-fn with_c_names(output: &str) -> Result<String> {
+fn with_c_names(output: &str, prefixes: &[&str]) -> Result<String> {
     let record = Regex::new(r"pub (?:struct|union) (\w+)")?;
-    let records = record.captures_iter(output).map(|it| it[1].to_owned());
-    let records: Vec<String> = records.collect();
+    let records = record
+        .captures_iter(output)
+        .map(|found| found.extract::<1>().1[0]);
+    let records: Vec<&str> = records.collect();
     let mut output = output.to_owned();
     for name in &records {
-        match name.rsplit_once("_hip") {
-            Some((outer, inner)) if records.iter().any(|it| it == outer) => {
-                output = output.replace(name, &format!("hip{inner}"));
-            }
-            _ => {}
+        let inner = records.iter().find_map(|outer| {
+            let inner = name.strip_prefix(outer)?.strip_prefix('_')?;
+            prefixes
+                .iter()
+                .any(|prefix| inner.starts_with(prefix))
+                .then_some(inner)
+        });
+        if let Some(inner) = inner {
+            output = output.replace(name, inner);
         }
     }
     Ok(output)
 }
 
-/// Writes the stand-ins for the C library's headers below `scratch`, and returns their folder.
+/// Writes minimal versions of the C library's headers below `scratch`, and returns their folder.
 pub fn write_libc_headers(scratch: &Path) -> Result<PathBuf> {
     let dir = scratch.join("libc");
     fs::create_dir_all(&dir)?;

@@ -70,10 +70,10 @@ impl<'a> Comparison<'a> {
         let other_type = Some(format!("{place} has another type"));
         match (self.old.resolve(old), self.new.resolve(new)) {
             (Type::Pointer { to: old, .. }, Type::Pointer { to: new, .. }) => {
-                match self.old.is_opaque(&old) || self.new.is_opaque(&new) {
-                    true => Ok(None),
-                    false => self.types(&old, &new, place),
+                if self.old.is_opaque(&old) || self.new.is_opaque(&new) {
+                    return Ok(None);
                 }
+                self.types(&old, &new, place)
             }
             (Type::Array(old, old_length), Type::Array(new, length)) if old_length == length => {
                 self.types(&old, &new, place)
@@ -139,9 +139,10 @@ impl<'a> Comparison<'a> {
         let [old_name, name] = [old_name, name].map(c_name);
         if old_layout.size != new_layout.size {
             let (old_size, size) = (old_layout.size, new_layout.size);
-            return Ok(Some(match old_name == name {
-                true => format!("{name} went from {old_size} to {size} bytes"),
-                false => format!("{old_name} ({old_size} bytes) became {name} ({size} bytes)"),
+            return Ok(Some(if old_name == name {
+                format!("{name} went from {old_size} to {size} bytes")
+            } else {
+                format!("{old_name} ({old_size} bytes) became {name} ({size} bytes)")
             }));
         }
         let bits_agree = old

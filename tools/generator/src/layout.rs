@@ -43,12 +43,13 @@ impl Declarations {
     }
 
     pub fn lay_out<'a>(&'a self, record: &'a Record) -> Result<(Layout, Vec<Field<'a>>)> {
-        let (mut end, mut align, mut fields) = (0u64, 1, Vec::new());
+        let (mut end, mut align, mut fields) = (0u64, record.least_align, Vec::new());
         for (name, ty) in &record.fields {
             let layout = self.layout(ty)?;
-            let offset = match record.is_union {
-                true => 0,
-                false => end.next_multiple_of(layout.align),
+            let offset = if record.is_union {
+                0
+            } else {
+                end.next_multiple_of(layout.align)
             };
             end = end.max(offset + layout.size);
             align = align.max(layout.align);

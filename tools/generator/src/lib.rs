@@ -5,5 +5,10 @@ mod abi;
 pub mod generate;
 pub mod hip;
 pub mod layout;
+pub mod libclang;
+// The loader reads parts of a description that the generator does not.
+#[allow(dead_code)]
+#[path = "../../../src/library/shared.rs"]
+pub mod library;
 pub mod proof;
 pub mod types;

@@ -11,5 +11,6 @@ struct Arguments {
 }
 
 fn main() -> anyhow::Result<()> {
+    generator::libclang::prefer_the_download();
     generator::hip::run(&Arguments::parse().hip)
 }

@@ -24,6 +24,8 @@ pub struct Signature {
 #[derive(Debug)]
 pub struct Record {
     pub is_union: bool,
+    /// From `repr(align)`, or 1.
+    pub least_align: u64,
     pub fields: Vec<(String, Type)>,
     pub bit_fields: Vec<String>,
 }
@@ -96,11 +98,26 @@ impl Signature {
 }
 
 impl Record {
-    fn parse<'a>(is_union: bool, fields: impl IntoIterator<Item = &'a syn::Field>) -> Result<Self> {
+    fn parse<'a>(
+        is_union: bool,
+        attributes: &[syn::Attribute],
+        fields: impl IntoIterator<Item = &'a syn::Field>,
+    ) -> Result<Self> {
         let fields = fields.into_iter();
         let fields = fields.map(|field| Ok((text(&field.ident), Type::parse(&field.ty)?)));
+        let align = attributes.iter().find_map(|attribute| {
+            let attribute = text(attribute);
+            attribute
+                .split_once("align (")?
+                .1
+                .split(')')
+                .next()?
+                .parse()
+                .ok()
+        });
         Ok(Self {
             is_union,
+            least_align: align.unwrap_or(1),
             fields: fields.collect::<Result<_>>()?,
             bit_fields: Vec::new(),
         })
@@ -149,11 +166,11 @@ impl Declarations {
                 self.aliases.insert(item.ident.to_string(), target);
             }
             Item::Struct(item) => {
-                let record = Record::parse(false, &item.fields)?;
+                let record = Record::parse(false, &item.attrs, &item.fields)?;
                 self.records.insert(item.ident.to_string(), record);
             }
             Item::Union(item) => {
-                let record = Record::parse(true, &item.fields.named)?;
+                let record = Record::parse(true, &item.attrs, &item.fields.named)?;
                 self.records.insert(item.ident.to_string(), record);
             }
             Item::Impl(block) => {
@@ -203,6 +220,8 @@ fn bit_field_set_by(item: &syn::ImplItem) -> Option<String> {
         return None;
     };
     let name = method.sig.ident.to_string();
-    let field = name.strip_prefix("set_").filter(|it| !it.ends_with("_raw"));
+    let field = name
+        .strip_prefix("set_")
+        .filter(|field| !field.ends_with("_raw"));
     field.map(str::to_owned)
 }

@@ -7,6 +7,8 @@ use common::version::Version;
 use generator::hip::{self, sources};
 
 pub fn tests() -> Result<Vec<Test>> {
+    // The suites are listed before any test starts a thread.
+    generator::libclang::prefer_the_download();
     let mut tests = tests![derived_files_are_current, a_changed_value_is_noticed];
     tests.extend(Test::for_each(
         "same_as_bindgen",

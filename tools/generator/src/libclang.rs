@@ -1,0 +1,42 @@
+//! Runs bindgen on the downloaded libclang, from any thread.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{anyhow, Result};
+use common::paths;
+use common::skip::{require_tool, Skip};
+
+use crate::generate::api::Api;
+use crate::generate::libclang::{self, VARIABLE};
+use crate::generate::{self, Subject};
+
+/// Any host generates for this target; the proof holds the result against the others.
+const TARGET: &str = "x86_64-unknown-linux-gnu";
+
+/// Points `LIBCLANG_PATH` at the download, where that can be had and the user named no other.
+///
+/// clang-sys takes a folder in no other way. Call this before the program starts a thread.
+pub fn prefer_the_download() {
+    let can_be_had = cfg!(all(target_os = "linux", target_arch = "x86_64"))
+        && (downloaded_dir().exists() || require_tool("micromamba").is_ok());
+    if can_be_had && env::var_os(VARIABLE).unwrap_or_default().is_empty() {
+        env::set_var(VARIABLE, downloaded_dir());
+    }
+}
+
+pub fn bindgen(subject: &Subject, include_dirs: &[PathBuf]) -> Result<Api> {
+    if env::var_os(VARIABLE).is_some_and(|dir| dir == downloaded_dir()) {
+        downloads::fetch(downloads::COMPILER)?;
+    }
+    libclang::load().map_err(Skip::lacking)?;
+    let scratch = tempfile::tempdir()?;
+    generate::generate(subject, include_dirs, TARGET, scratch.path())
+        .map_err(|error| anyhow!(error))
+}
+
+fn downloaded_dir() -> PathBuf {
+    paths::downloads()
+        .join(downloads::COMPILER)
+        .join("prefix/lib")
+}
