@@ -1,8 +1,10 @@
 //! `cargo xtask bindings`: keeps `bindings/` and the files derived from it.
 
 mod conflicts;
+pub mod cuda_names;
 mod merged;
 mod prefixed;
+pub mod pxd;
 pub mod sources;
 mod tables;
 
