@@ -1,4 +1,4 @@
-//! A software GPU: a library for `LD_PRELOAD` that stands in for AMD's kernel driver.
+//! A software GPU: a library for `LD_PRELOAD` that takes the place of AMD's kernel driver.
 //!
 //! Calls travel one way. [`preload`] catches what the runtime asks of libc and libdrm, `driver`
 //! answers the ioctls, `gpu` works through the queues, and `isa` interprets the machine code.

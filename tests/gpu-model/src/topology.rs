@@ -22,11 +22,18 @@ const HEAP_SYSTEM: u64 = 0;
 const HEAP_HOST_VISIBLE_VRAM: u64 = 1;
 const LINK_PCI_EXPRESS: u64 = 2;
 const LINK_ENABLED: u64 = 1;
+// The folder and the weight of each kind of link. The way to a peer leads through the host.
+const TO_HOST: (&str, u64) = ("io_links", 20);
+const TO_PEER: (&str, u64) = ("p2p_links", 40);
 const CACHE_DATA: u64 = 1 << 0;
 const CACHE_OF_GPU: u64 = 1 << 3;
 const CAPABILITY_64_BIT_DOORBELLS: u64 = 2 << 12;
 const COMPUTE_UNITS: u64 = 4;
 const SIMDS_PER_COMPUTE_UNIT: u64 = 4;
+const WAVES_PER_SIMD: u64 = 10;
+/// How many waves a program may count on to run at the same time.
+pub const RESIDENT_WAVES: usize =
+    (COMPUTE_UNITS * SIMDS_PER_COMPUTE_UNIT * WAVES_PER_SIMD) as usize;
 
 /// The text of each file, by relative path.
 #[derive(Default, Hash)]
@@ -42,9 +49,13 @@ impl Files {
         );
         files.cpu(cpu_cores, devices.len() as u64);
         for &device in devices {
-            files.gpu(device);
-            files.link(CPU_NODE, device.index, device.node());
-            files.link(device.node(), 0, CPU_NODE);
+            files.gpu(device, devices.len() as u64 - 1);
+            files.link(TO_HOST, CPU_NODE, device.index, device.node());
+            files.link(TO_HOST, device.node(), 0, CPU_NODE);
+            let peers = devices.iter().filter(|&&peer| peer != device);
+            for (number, peer) in (0..).zip(peers) {
+                files.link(TO_PEER, device.node(), number, peer.node());
+            }
             files
                 .0
                 .insert(format!("{DRI}/{}", device.render_node()), String::new());
@@ -82,7 +93,7 @@ impl Files {
         self.memory_bank(CPU_NODE, HEAP_SYSTEM, HOST_MEMORY_BYTES);
     }
 
-    fn gpu(&mut self, device: Device) {
+    fn gpu(&mut self, device: Device, peers: u64) {
         let node = device.node();
         let first_simd = 0x8000_0000 + 0x1000 * u64::from(node);
         let pci_bus = u64::from(node);
@@ -103,9 +114,9 @@ impl Files {
                 ("mem_banks_count", 1),
                 ("caches_count", 1),
                 ("io_links_count", 1),
-                ("p2p_links_count", 0),
+                ("p2p_links_count", peers),
                 ("simd_id_base", first_simd),
-                ("max_waves_per_simd", 10),
+                ("max_waves_per_simd", WAVES_PER_SIMD),
                 ("lds_size_in_kb", 64),
                 ("wave_front_size", wave_size),
                 ("array_count", 1),
@@ -158,14 +169,14 @@ impl Files {
         );
     }
 
-    fn link(&mut self, from: u32, number: u32, to: u32) {
+    fn link(&mut self, (folder, weight): (&str, u64), from: u32, number: u32, to: u32) {
         self.properties(
-            &format!("nodes/{from}/io_links/{number}/properties"),
+            &format!("nodes/{from}/{folder}/{number}/properties"),
             &[
                 ("type", LINK_PCI_EXPRESS),
                 ("node_from", from.into()),
                 ("node_to", to.into()),
-                ("weight", 20),
+                ("weight", weight),
                 ("flags", LINK_ENABLED),
             ],
         );
@@ -199,7 +210,7 @@ pub fn publish(parent: &Path, devices: &[Device]) -> io::Result<PathBuf> {
         return Ok(folder);
     }
 
-    // A rename shows the folder whole or not at all, and fails for all but the first process.
+    // A rename shows the folder complete or not at all, and fails for all but the first process.
     let time = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     let draft = parent.join(format!("draft-{}-{time}", process::id()));
     if let Err(error) = files
@@ -221,7 +232,7 @@ mod tests {
     use crate::device::parse_list;
 
     #[test]
-    fn each_device_is_a_node_linked_to_the_cpu() {
+    fn each_device_is_a_node_linked_to_the_cpu_and_its_peers() {
         let files = Files::new(&parse_list("gfx90c,gfx1031").unwrap(), 6);
         for (path, line) in [
             ("0/properties", "cpu_cores_count 6"),
@@ -233,6 +244,7 @@ mod tests {
             ("2/properties", "wave_front_size 32"),
             ("2/properties", "drm_render_minor 129"),
             ("2/io_links/0/properties", "node_to 0"),
+            ("2/p2p_links/0/properties", "node_to 1"),
             ("2/mem_banks/0/properties", "size_in_bytes 4294967296"),
             ("2/gpu_id", "1001"),
         ] {

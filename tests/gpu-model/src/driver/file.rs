@@ -1,7 +1,7 @@
 //! The sparse in-memory file behind `/dev/kfd` and the render nodes.
 //!
 //! The runtime maps device memory and doorbells from those descriptors at offsets that the driver
-//! hands out. With a real file behind them, `mmap` needs no stand-in.
+//! hands out. With a real file behind them, `mmap` needs no interposing.
 
 use super::Errno;
 use crate::device::Device;

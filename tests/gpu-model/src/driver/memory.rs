@@ -3,12 +3,11 @@
 use super::{abi, device, file, Errno, INVALID};
 use crate::device::MEMORY_BYTES;
 use crate::gpu::memory::{Allocation, Pages, ADDRESS_SPACE};
+use crate::isa::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use crate::settings::SETTINGS;
 use crate::topology::HOST_MEMORY_BYTES;
 
-// The address ranges that the real driver gives a GFX9 device.
-const LOCAL_APERTURE: [u64; 2] = [1 << 48, (1 << 48) + u32::MAX as u64];
-const SCRATCH_APERTURE: [u64; 2] = [2 << 48, (2 << 48) + u32::MAX as u64];
+/// The addresses that the real driver gives a GFX9 device.
 const GLOBAL_APERTURE: [u64; 2] = [1 << 16, (1 << 47) - 1];
 
 /// # Safety
@@ -22,7 +21,7 @@ pub unsafe fn apertures(list: &mut abi::ProcessApertures) {
     {
         let apertures = abi::DeviceApertures {
             local: LOCAL_APERTURE,
-            scratch: SCRATCH_APERTURE,
+            scratch: PRIVATE_APERTURE,
             global: GLOBAL_APERTURE,
             gpu_id: device.gpu_id(),
         };

@@ -2,10 +2,15 @@
 
 use super::memory::{Plain, View, ADDRESS_SPACE};
 use super::packet::KernelDispatch;
+use super::scheduler::{self, Group};
 use crate::device::Device;
-use crate::isa::{Decoder, Flow, Memory, Wave, LANES};
+use crate::isa::{Decoder, Mode, Wave, LANES, SCRATCH_DESCRIPTOR};
 use crate::settings::{Trace, SETTINGS};
 use std::array;
+
+// Hardware hands out a group's local memory and a work-item's scratch in multiples of these.
+const LOCAL_GRANULE: usize = 512;
+const SCRATCH_GRANULE: usize = 16;
 
 /// What the compiler records about a kernel, as in LLVM's "AMDGPU Usage" guide.
 #[derive(Clone, Copy, Default)]
@@ -68,25 +73,19 @@ impl Dispatch {
         if group_size.contains(&0) {
             stop!("a dispatch has the empty group size {group_size:?}");
         }
-        let mut memory = Memory {
-            global: View::new(&ADDRESS_SPACE, self.device),
-            local: Vec::new(),
-        };
-        let descriptor = memory.global.read(self.packet.descriptor_address);
-        let groups = array::from_fn(|axis| grid_size[axis].div_ceil(group_size[axis].into()));
-        for group in coordinates(groups) {
-            memory.local = vec![0; local_bytes as usize];
-            let mut waves = self.waves(&descriptor, group);
-            // Each round takes every wave to its next barrier.
-            while !waves.is_empty() {
-                waves.retain_mut(|wave| decoder.run(wave, &mut memory) == Flow::Barrier);
-            }
-        }
+        let mut memory = View::new(&ADDRESS_SPACE, self.device);
+        let descriptor = memory.read(self.packet.descriptor_address);
+        let counts = array::from_fn(|axis| grid_size[axis].div_ceil(group_size[axis].into()));
+        let local_bytes = (local_bytes as usize).next_multiple_of(LOCAL_GRANULE);
+        let groups = coordinates(counts)
+            .map(|group| Group::new(self.waves(&descriptor, group), local_bytes));
+        decoder.invalidate();
+        scheduler::run(groups, decoder, &mut memory);
     }
 
     /// The waves of one group, ready to start.
     fn waves(&self, descriptor: &KernelDescriptor, group: [u32; 3]) -> Vec<Wave> {
-        // The last group along an axis may be cut short.
+        // The last group along an axis may be smaller.
         let size = array::from_fn(|axis| {
             let full = u32::from(self.packet.group_size[axis]);
             full.min(self.packet.grid_size[axis] - group[axis] * full)
@@ -98,8 +97,10 @@ impl Dispatch {
         let scalars = self.scalar_inputs(descriptor, group);
         let packed = self.device.architecture.packs_work_item_ids();
         let work_items: Vec<_> = coordinates(size).collect();
+        let mode = Mode::of_kernel(descriptor.resources_1);
+        let scratch_bytes = (self.packet.scratch_bytes as usize).next_multiple_of(SCRATCH_GRANULE);
         let wave = |work_items: &[[u32; 3]]| {
-            let mut wave = Wave::new(entry, work_items.len());
+            let mut wave = Wave::new(entry, mode, work_items.len(), scratch_bytes);
             wave.scalars[..scalars.len()].copy_from_slice(&scalars);
             for (lane, &[x, y, z]) in work_items.iter().enumerate() {
                 let ids = if packed {
@@ -119,10 +120,10 @@ impl Dispatch {
     /// The values of the first scalar registers.
     fn scalar_inputs(&self, descriptor: &KernelDescriptor, group: [u32; 3]) -> Vec<u32> {
         let pair = |value: u64| vec![value as u32, (value >> 32) as u32];
-        // Scratch gets no address: the instructions that would use it stop the process.
-        let (scratch_buffer, flat_scratch) = (vec![0; 4], pair(0));
+        // Each wave has scratch memory of its own, so this and the wave's offset into it are zero.
+        let flat_scratch = pair(0);
         let inputs = [
-            scratch_buffer,
+            SCRATCH_DESCRIPTOR.to_vec(),
             pair(self.packet_address),
             pair(self.queue_address),
             pair(self.packet.arguments_address),
@@ -191,6 +192,7 @@ mod tests {
             ..KernelDescriptor::default()
         };
         let registers = dispatch("gfx908").scalar_inputs(&descriptor, [11, 12, 13]);
-        assert_eq!(registers, [0, 0, 0, 0, 0x40, 0, 8, 7, 11, 13]);
+        assert_eq!(registers[..4], SCRATCH_DESCRIPTOR);
+        assert_eq!(registers[4..], [0x40, 0, 8, 7, 11, 13]);
     }
 }

@@ -122,10 +122,11 @@ impl Allocation {
     }
 
     pub fn set_mapped(&self, device: Device, mapped: bool) {
-        match mapped {
-            true => self.mapped.fetch_or(1 << device.index, SeqCst),
-            false => self.mapped.fetch_and(!(1 << device.index), SeqCst),
-        };
+        if mapped {
+            self.mapped.fetch_or(1 << device.index, SeqCst);
+        } else {
+            self.mapped.fetch_and(!(1 << device.index), SeqCst);
+        }
     }
 
     fn translate(&self, device: Device, address: u64, bytes: usize) -> Option<*mut u8> {
@@ -196,23 +197,39 @@ impl<'a> View<'a> {
         }
     }
 
+    #[inline]
     fn translate(&mut self, address: u64, bytes: usize) -> Option<*mut u8> {
-        for allocation in &self.used {
-            if let Some(pointer) = allocation.translate(self.device, address, bytes) {
-                return Some(pointer);
-            }
-        }
-        let allocation = self.space.find(address)?;
-        let pointer = allocation.translate(self.device, address, bytes)?;
-        self.used.push(allocation);
-        Some(pointer)
+        let latest = self.used.last();
+        let pointer = latest.and_then(|latest| latest.translate(self.device, address, bytes));
+        pointer.or_else(|| self.search(address, bytes))
     }
 
+    /// Translates through any allocation, and makes that the last of those in use.
+    #[inline(never)]
+    fn search(&mut self, address: u64, bytes: usize) -> Option<*mut u8> {
+        let translate = |allocation: &Allocation| allocation.translate(self.device, address, bytes);
+        let allocation = match self.used.iter().rposition(|used| translate(used).is_some()) {
+            Some(position) => self.used.swap_remove(position),
+            None => self.space.find(address)?,
+        };
+        let pointer = translate(&allocation);
+        self.used.push(allocation);
+        pointer
+    }
+
+    #[inline]
     fn pointer(&mut self, address: u64, bytes: usize) -> *mut u8 {
-        self.translate(address, bytes).unwrap_or_else(|| {
-            let Device { index, architecture } = self.device;
-            stop!("GPU page fault: {bytes} bytes at {address:#x} are not mapped to device {index} ({architecture})")
-        })
+        self.translate(address, bytes)
+            .unwrap_or_else(|| self.fault(address, bytes))
+    }
+
+    #[cold]
+    fn fault(&self, address: u64, bytes: usize) -> ! {
+        let Device {
+            index,
+            architecture,
+        } = self.device;
+        stop!("GPU page fault: {bytes} bytes at {address:#x} are not mapped to device {index} ({architecture})")
     }
 
     pub fn is_mapped(&mut self, address: u64) -> bool {
@@ -228,6 +245,7 @@ impl<'a> View<'a> {
         }
     }
 
+    #[inline]
     pub fn read_bytes(&mut self, address: u64, into: &mut [u8]) {
         // SAFETY: the pointer is valid for that length, and no slice ever covers the pages.
         unsafe {
@@ -236,6 +254,7 @@ impl<'a> View<'a> {
         }
     }
 
+    #[inline]
     pub fn write_bytes(&mut self, address: u64, from: &[u8]) {
         // SAFETY: as in `read_bytes`.
         unsafe {

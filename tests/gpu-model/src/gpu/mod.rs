@@ -6,4 +6,5 @@ pub mod events;
 pub mod memory;
 mod packet;
 pub mod queue;
+mod scheduler;
 mod signal;

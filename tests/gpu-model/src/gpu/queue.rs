@@ -90,14 +90,15 @@ impl Queue {
     fn run(&mut self, running: &Receiver<()>) {
         let mut pause = SHORTEST_PAUSE;
         while running.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-            pause = match self.process_next() {
-                true => Duration::ZERO,
-                false => (pause * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
+            pause = if self.process_next() {
+                Duration::ZERO
+            } else {
+                (pause * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
             };
         }
     }
 
-    /// The runtime may copy a packet in header first, so only the doorbell says that it is whole.
+    /// The runtime may copy a packet in header first, so only the doorbell says that it is complete.
     fn is_announced(&mut self, index: u64) -> bool {
         if index < self.ring.doorbell().load(SeqCst).wrapping_add(1) {
             return true;

@@ -1,13 +1,15 @@
-//! An interpreter for a subset of GFX9 machine code.
+//! An interpreter for the machine code of gfx908 and the GFX9 devices before it.
 //!
 //! AMD's disassembler turns an instruction into text, `syntax` parses the text, and the module for
-//! its kind turns it into a closure. So there are no opcode tables, and whatever is missing can
+//! its family turns it into a closure. So there are no opcode tables, and whatever is missing can
 //! be reported by name.
 
-mod compare;
 mod control;
+mod decoder;
 mod disassembler;
-mod load_store;
+mod memory;
+mod mode;
+mod operand;
 mod scalar;
 mod syntax;
 #[cfg(test)]
@@ -15,24 +17,20 @@ mod testing;
 mod vector;
 mod wave;
 
+pub use decoder::Decoder;
+pub use memory::{Memory, LOCAL_APERTURE, PRIVATE_APERTURE, SCRATCH_DESCRIPTOR};
+pub use mode::Mode;
 pub use wave::{Wave, LANES};
 
-use crate::device::Architecture;
-use crate::gpu::memory::View;
-use crate::settings::{Trace, SETTINGS};
-use std::collections::BTreeMap;
 use syntax::Statement;
-
-/// The memory that a wave can reach.
-pub struct Memory<'a> {
-    pub global: View<'a>,
-    /// The group's local data share, which HIP calls shared memory.
-    pub local: Vec<u8>,
-}
 
 /// Why a wave stopped running.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Flow {
+    /// Its time slice is used up.
+    Preempted,
+    /// It has executed `s_sleep`, so it probably waits for another wave.
+    Asleep,
     Barrier,
     End,
 }
@@ -56,16 +54,16 @@ impl Action {
     }
 
     /// Gives `None` if the instruction, or one of its operands or modifiers, is not modelled.
-    fn parse(text: &str) -> Option<Self> {
-        let statement = Statement::parse(text)?;
-        let kinds = [
+    fn of(statement: &Statement) -> Option<Self> {
+        let families = [
             control::action,
-            compare::action,
-            load_store::action,
+            mode::action,
+            memory::action,
             scalar::action,
             vector::action,
         ];
-        kinds.iter().find_map(|action| action(&statement))
+        let action = families.iter().find_map(|family| family(statement))?;
+        statement.is_understood().then_some(action)
     }
 
     fn perform(&self, wave: &mut Wave, memory: &mut Memory) -> Option<Flow> {
@@ -75,59 +73,5 @@ impl Action {
             Self::Yield(flow) => return Some(*flow),
         }
         None
-    }
-}
-
-struct Instruction {
-    text: String,
-    bytes: u64,
-    action: Action,
-}
-
-pub struct Decoder {
-    architecture: Architecture,
-    /// By encoding rather than by address, so that loading other code makes nothing stale.
-    known: BTreeMap<u64, Instruction>,
-}
-
-impl Decoder {
-    pub fn new(architecture: Architecture) -> Self {
-        Self {
-            architecture,
-            known: BTreeMap::new(),
-        }
-    }
-
-    /// Runs a wave up to its next barrier or its end.
-    pub fn run(&mut self, wave: &mut Wave, memory: &mut Memory) -> Flow {
-        let trace = SETTINGS.trace >= Trace::Instructions;
-        loop {
-            let instruction = self.fetch(&mut memory.global, wave.pc);
-            if trace {
-                crate::log(format_args!("{:#x}: {}", wave.pc, instruction.text));
-            }
-            wave.pc += instruction.bytes;
-            if let Some(flow) = instruction.action.perform(wave, memory) {
-                return flow;
-            }
-        }
-    }
-
-    fn fetch(&mut self, memory: &mut View, address: u64) -> &Instruction {
-        // An instruction has four bytes or eight, and a short one may be the last of its page.
-        let encoding = match memory.is_mapped(address.wrapping_add(4)) {
-            true => memory.read::<u64>(address),
-            false => memory.read::<u32>(address).into(),
-        };
-        self.known.entry(encoding).or_insert_with(|| {
-            let (text, bytes) = disassembler::disassemble(self.architecture, encoding);
-            let action = Action::parse(&text)
-                .unwrap_or_else(|| stop!("the instruction `{text}` is not modelled"));
-            Instruction {
-                text,
-                bytes,
-                action,
-            }
-        })
     }
 }

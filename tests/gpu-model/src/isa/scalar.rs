@@ -1,21 +1,27 @@
 //! Scalar arithmetic: one result for the whole wave, and often a new condition code.
 
+use super::operand::Operand;
 use super::syntax::Statement;
-use super::wave::{EXEC, UNIFORM};
+use super::vector::{relation, Format};
+use super::wave::{Wave, M0, UNIFORM};
 use super::Action;
 
 /// From two sources and the condition code, to the result and the new condition code.
 type Arithmetic = fn(u32, u32, bool) -> (u32, bool);
 /// From two sources and their width in bits, to the result.
-type Bitwise = fn(u64, u64, u64) -> u64;
+type Bitwise = fn(u64, u64, u32) -> u64;
 
 pub fn action(statement: &Statement) -> Option<Action> {
     let name = statement.mnemonic.strip_prefix("s_")?;
     let [to, a, b] = statement.at_most()?;
     let (name, [to, a, b]) = match name {
         "movk_i32" => ("mov_b32", [to, a.sign_extended_from_16_bits()?, b]),
+        "cmovk_i32" => ("cselect_b32", [to, a.sign_extended_from_16_bits()?, to]),
         "addk_i32" => ("add_i32", [to, to, a.sign_extended_from_16_bits()?]),
         "mulk_i32" => ("mul_i32", [to, to, a.sign_extended_from_16_bits()?]),
+        "cmov_b32" => ("cselect_b32", [to, a, to]),
+        "cmov_b64" => ("cselect_b64", [to, a, to]),
+        "bitset0_b32" | "bitset1_b32" | "bitset0_b64" | "bitset1_b64" => (name, [to, to, a]),
         _ => (name, [to, a, b]),
     };
     if let Some(operation) = arithmetic(name) {
@@ -26,79 +32,147 @@ pub fn action(statement: &Statement) -> Option<Action> {
             wave.write(&to, UNIFORM, result.into());
         });
     }
-    match name {
-        "mov_b64" => {
-            Action::compute(move |wave| wave.write(&to, UNIFORM, wave.read64(&a, UNIFORM)))
-        }
-        "cselect_b64" => Action::compute(move |wave| {
-            let chosen = if wave.scc { &a } else { &b };
-            wave.write(&to, UNIFORM, wave.read64(chosen, UNIFORM));
+    let (name, suffix) = name.rsplit_once('_')?;
+    let format = Format::parse(suffix)?;
+    let name = match (name, format.is_signed()) {
+        ("bfe", true) => "bfe_signed",
+        ("flbit" | "flbit_i32", true) => "flbit_signed",
+        _ => name,
+    };
+    let [to, a, b] = [to, a, b].map(|operand| format.constant(operand));
+    let width = format.width();
+    let read =
+        move |wave: &Wave, operand: &Operand| format.integer(wave.read64(operand, UNIFORM)) as u64;
+    if let Some((operation, sets_scc)) = bitwise(name)
+        .zip(Some(true))
+        .or(bit_search(name).zip(Some(false)))
+    {
+        let kept = u64::MAX >> (64 - 32 * to.words().min(2));
+        return Action::compute(move |wave| {
+            let result = operation(read(wave, &a), read(wave, &b), width) & kept;
+            wave.write(&to, UNIFORM, result);
+            if sets_scc {
+                wave.scc = result != 0;
+            }
+        });
+    }
+    match name.split_once('_').unwrap_or((name, "")) {
+        ("cselect", "") => Action::compute(move |wave| {
+            wave.write(&to, UNIFORM, read(wave, if wave.scc { &a } else { &b }));
         }),
-        "bitcmp0_b32" | "bitcmp1_b32" => {
-            let [bits, index] = statement.exactly()?;
-            let wanted = u32::from(name == "bitcmp1_b32");
+        (kind @ ("cmp" | "cmpk"), name) => {
+            let holds = relation(name)?;
+            let is_short = kind == "cmpk" && format.is_signed();
+            let a = if is_short {
+                a.sign_extended_from_16_bits()?
+            } else {
+                a
+            };
             Action::compute(move |wave| {
-                wave.scc = wave
-                    .read32(&bits, UNIFORM)
-                    .wrapping_shr(wave.read32(&index, UNIFORM))
-                    & 1
-                    == wanted;
+                let [left, right] = [&to, &a].map(|operand| read(wave, operand) as i64);
+                wave.scc = holds.between(left, right);
             })
         }
-        _ => match name.split_once('_')? {
-            (name, "saveexec_b64") => {
-                let operation = bitwise(name)?;
-                Action::compute(move |wave| {
-                    let old = wave.pair(EXEC);
-                    let new = operation(wave.read64(&a, UNIFORM), old, 64);
-                    wave.write(&to, UNIFORM, old);
-                    wave.set_exec(new);
-                    wave.scc = new != 0;
-                })
-            }
-            (name, "b32") => {
-                let operation = bitwise(name)?;
-                Action::compute(move |wave| {
-                    let result = operation(
-                        wave.read32(&a, UNIFORM).into(),
-                        wave.read32(&b, UNIFORM).into(),
-                        32,
-                    );
-                    wave.write(&to, UNIFORM, result);
-                    wave.scc = result as u32 != 0;
-                })
-            }
-            (name, "b64") => {
-                let operation = bitwise(name)?;
-                Action::compute(move |wave| {
-                    let result = operation(wave.read64(&a, UNIFORM), wave.read64(&b, UNIFORM), 64);
-                    wave.write(&to, UNIFORM, result);
-                    wave.scc = result != 0;
-                })
-            }
-            _ => None,
-        },
+        ("bitcmp0" | "bitcmp1", "") => {
+            let wanted = u64::from(name == "bitcmp1");
+            Action::compute(move |wave| {
+                wave.scc = (read(wave, &to) >> (read(wave, &a) as u32 % width)) & 1 == wanted;
+            })
+        }
+        (name, kind @ ("saveexec" | "wrexec")) => {
+            let (operation, saves) = (bitwise(name)?, kind == "saveexec");
+            Action::compute(move |wave| {
+                let old = wave.exec();
+                let new = operation(read(wave, &a), old, width);
+                wave.write(&to, UNIFORM, if saves { old } else { new });
+                wave.set_exec(new);
+                wave.scc = new != 0;
+            })
+        }
+        ("movrels", "") => relative_move(to, a, [0, 1]),
+        ("movreld", "") => relative_move(to, a, [1, 0]),
+        _ => None,
     }
 }
 
+/// A move in which `m0` is added to the number of the destination or of the source.
+fn relative_move(
+    to: Operand,
+    from: Operand,
+    [to_factor, from_factor]: [usize; 2],
+) -> Option<Action> {
+    let (target, source, words) = (to.scalar()?, from.scalar()?, to.words());
+    Action::compute(move |wave| {
+        let index = wave.scalars[M0] as usize;
+        let (target, source) = (target + to_factor * index, source + from_factor * index);
+        if target.max(source) + words > wave.scalars.len() {
+            stop!("the register index {index} is past the last scalar register");
+        }
+        wave.scalars.copy_within(source..source + words, target);
+    })
+}
+
+/// These set the condition code if their result is not zero. Signed sources arrive extended.
 fn bitwise(name: &str) -> Option<Bitwise> {
     Some(match name {
         "and" => |a, b, _| a & b,
         "or" => |a, b, _| a | b,
         "xor" => |a, b, _| a ^ b,
+        "nand" => |a, b, _| !(a & b),
+        "nor" => |a, b, _| !(a | b),
+        "xnor" => |a, b, _| !(a ^ b),
+        "andn1" => |a, b, _| !a & b,
         "andn2" => |a, b, _| a & !b,
+        "orn1" => |a, b, _| !a | b,
         "orn2" => |a, b, _| a | !b,
         "not" => |a, _, _| !a,
-        "lshl" => |a, b, width| a << (b % width),
-        "lshr" => |a, b, width| a >> (b % width),
+        "lshl" => |a, b, width| a << (b as u32 % width),
+        "lshr" => |a, b, width| a >> (b as u32 % width),
+        "ashr" => |a, b, width| (a as i64 >> (b as u32 % width)) as u64,
+        "bfe" => |a, field, width| extract(a, field, width, false),
+        "bfe_signed" => |a, field, width| extract(a, field, width, true),
+        "bcnt0_i32" => |a, _, width| (width - a.count_ones()).into(),
+        "bcnt1_i32" => |a, _, _| a.count_ones().into(),
+        "wqm" => |a, _, _| {
+            (0..16)
+                .filter(|quad| (a >> (4 * quad)) & 15 != 0)
+                .map(|quad| 15 << (4 * quad))
+                .sum()
+        },
+        _ => return None,
+    })
+}
+
+/// These leave the condition code alone. A search that finds nothing gives -1.
+fn bit_search(name: &str) -> Option<Bitwise> {
+    fn found(position: u32, width: u32) -> u64 {
+        if position < width {
+            position.into()
+        } else {
+            u64::MAX
+        }
+    }
+    Some(match name {
+        "mov" => |a, _, _| a,
+        "brev" => |a, _, width| a.reverse_bits() >> (64 - width),
+        "bfm" => |a, b, width| ((1 << (a as u32 % width)) - 1) << (b as u32 % width),
+        "bitset0" => |a, b, width| a & !(1 << (b as u32 % width)),
+        "bitset1" => |a, b, width| a | (1 << (b as u32 % width)),
+        "ff0_i32" => |a, _, width| found(a.trailing_ones(), width),
+        "ff1_i32" => |a, _, width| found(a.trailing_zeros(), width),
+        "flbit_i32" => |a, _, width| found(a.leading_zeros() - (64 - width), width),
+        "flbit_signed" => |a, _, width| {
+            found(
+                a.leading_zeros().max(a.leading_ones()) - (64 - width),
+                width,
+            )
+        },
         _ => return None,
     })
 }
 
 fn arithmetic(name: &str) -> Option<Arithmetic> {
     Some(match name {
-        "mov_b32" => |a, _, scc| (a, scc),
-        "cselect_b32" => |a, b, scc| (if scc { a } else { b }, scc),
         "add_u32" => |a, b, _| a.overflowing_add(b),
         "sub_u32" => |a, b, _| a.overflowing_sub(b),
         "addc_u32" => |a, b, carry| with_carry(i64::from(a) + i64::from(b) + i64::from(carry)),
@@ -131,16 +205,28 @@ fn arithmetic(name: &str) -> Option<Arithmetic> {
         "max_u32" => |a, b, _| (a.max(b), a > b),
         "min_i32" => |a, b, _| ((a as i32).min(b as i32) as u32, (a as i32) < b as i32),
         "max_i32" => |a, b, _| ((a as i32).max(b as i32) as u32, a as i32 > b as i32),
-        "ashr_i32" => |a, b, _| with_nonzero((a as i32).wrapping_shr(b) as u32),
-        "bcnt1_i32_b32" => |a, _, _| with_nonzero(a.count_ones()),
-        "ff1_i32_b32" => |a, _, scc| (if a == 0 { u32::MAX } else { a.trailing_zeros() }, scc),
-        "brev_b32" => |a, _, scc| (a.reverse_bits(), scc),
-        "bfe_u32" => |a, field, _| {
-            let width = (field >> 16) & 0x7f;
-            with_nonzero(a.wrapping_shr(field) & !u32::MAX.checked_shl(width).unwrap_or(0))
-        },
+        "abs_i32" => |a, _, _| with_nonzero((a as i32).unsigned_abs()),
+        "absdiff_i32" => |a, b, _| with_nonzero((a.wrapping_sub(b) as i32).unsigned_abs()),
+        "sext_i32_i8" => |a, _, scc| (a as i8 as u32, scc),
+        "sext_i32_i16" => |a, _, scc| (a as i16 as u32, scc),
+        "pack_ll_b32_b16" => |a, b, scc| ((a & 0xffff) | (b << 16), scc),
+        "pack_lh_b32_b16" => |a, b, scc| ((a & 0xffff) | (b & 0xffff_0000), scc),
+        "pack_hh_b32_b16" => |a, b, scc| ((a >> 16) | (b & 0xffff_0000), scc),
         _ => return None,
     })
+}
+
+/// The bits of `value` that `field` names: their position in its low half, their count in its high.
+fn extract(value: u64, field: u64, width: u32, is_signed: bool) -> u64 {
+    let (start, count) = (field as u32 % width, (field as u32 >> 16) & 0x7f);
+    let unused = 64 - count.min(64);
+    if count == 0 {
+        0
+    } else if is_signed {
+        (((value as i64 >> start) << unused) >> unused) as u64
+    } else {
+        ((value >> start) << unused) >> unused
+    }
 }
 
 /// The low 32 bits, and whether anything was lost.
@@ -210,6 +296,35 @@ mod tests {
             ("s_brev_b32 s0, 1", 0x8000_0000, true),
             ("s_bfe_u32 s0, 0xabcd, 0x80004", 0xbc, true),
             ("s_bfe_u32 s0, -1, 0x200000", 0xffff_ffff, true),
+            ("s_bfe_i32 s0, 0xabcd, 0x80004", 0xffff_ffbc, true),
+            ("s_bfe_i64 s[0:1], s[0:1], 0x30000", -3i64 as u64, true),
+            ("s_bfm_b64 s[0:1], 3, 31", 7 << 31, true),
+            (
+                "s_ashr_i64 s[0:1], 0x80000000, 4",
+                -0x800_0000i64 as u64,
+                true,
+            ),
+            ("s_flbit_i32_b32 s0, 5", 29, true),
+            ("s_flbit_i32_b64 s0, 0", 0xffff_ffff, true),
+            ("s_flbit_i32 s0, -5", 29, true),
+            ("s_flbit_i32_i64 s0, 5", 61, true),
+            ("s_ff0_i32_b32 s0, -1", 0xffff_ffff, true),
+            ("s_bcnt0_i32_b32 s0, -1", 0, false),
+            ("s_bitset0_b32 s0, 2", 1, true),
+            ("s_bitset1_b64 s[0:1], 33", (1 << 33) | 5, true),
+            ("s_cmp_lg_u32 0, 0; s_cmov_b32 s0, 1", 5, false),
+            ("s_absdiff_i32 s0, 2, 5", 3, true),
+            (
+                "s_pack_lh_b32_b16 s0, 0x11112222, 0x33334444",
+                0x3333_2222,
+                true,
+            ),
+            (
+                "s_mov_b32 s7, 9; s_mov_b32 m0, 3; s_movrels_b32 s0, s4",
+                9,
+                true,
+            ),
+            ("s_mov_b32 m0, 1; s_movreld_b32 s0, s0", (5 << 32) | 5, true),
             ("s_bitcmp0_b32 s0, 2", 5, false),
             ("s_bitcmp1_b32 s0, 1", 5, false),
             ("s_bitcmp1_b32 s0, 34", 5, true),

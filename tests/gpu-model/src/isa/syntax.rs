@@ -1,146 +1,113 @@
 //! Parses a line of LLVM's AMDGPU assembly.
 
-use super::wave::{EXEC, FLAT_SCRATCH, M0, SCALAR_REGISTERS, VCC, VECTOR_REGISTERS};
+use super::operand::{enclosed, parse_integer, Operand, Value};
+use std::cell::Cell;
 
-const SIGN: u32 = 1 << 31;
+/// Operands that spell out the low 16 bits of their instruction with names.
+const SYMBOLIC: [&str; 3] = ["hwreg(", "sendmsg(", "swizzle("];
+const ENCODING_SUFFIXES: [&str; 4] = ["_e32", "_e64", "_sdwa", "_dpp"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Value {
-    Scalar { first: usize, count: usize },
-    Vector { first: usize, count: usize },
-    Integer(i64),
-    Float(f64),
+/// A word that is no operand, like `clamp` or `offset:16`.
+#[derive(Debug)]
+struct Modifier<'a> {
+    name: &'a str,
+    value: &'a str,
+    was_read: Cell<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Operand {
-    pub value: Value,
-    /// The bits that `|x|` clears and then those that `-x` flips, in a 32-bit float.
-    pub clear: u32,
-    pub flip: u32,
-}
-
-impl Operand {
-    pub const ZERO: Self = Self {
-        value: Value::Integer(0),
-        clear: 0,
-        flip: 0,
-    };
-
-    fn parse(text: &str) -> Option<Self> {
-        let negated = text
-            .strip_prefix('-')
-            .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
-        let text = negated.unwrap_or(text);
-        let absolute = text
-            .strip_prefix('|')
-            .and_then(|rest| rest.strip_suffix('|'));
-        Some(Self {
-            value: parse_value(absolute.unwrap_or(text))?,
-            clear: absolute.map_or(0, |_| SIGN),
-            flip: negated.map_or(0, |_| SIGN),
-        })
-    }
-
-    /// The value of a signed 16-bit constant, which the disassembler prints as unsigned.
-    pub fn sign_extended_from_16_bits(self) -> Option<Self> {
-        let Value::Integer(bits) = self.value else {
-            return None;
-        };
-        let value = Value::Integer((bits as i16).into());
-        Some(Self { value, ..self })
-    }
-
-    /// How many registers the operand spans.
-    pub fn words(&self) -> usize {
-        match self.value {
-            Value::Scalar { count, .. } | Value::Vector { count, .. } => count,
-            Value::Integer(_) | Value::Float(_) => 1,
-        }
-    }
-}
-
-fn parse_value(text: &str) -> Option<Value> {
-    let scalar = |first, count| Some(Value::Scalar { first, count });
-    for (name, first) in [("vcc", VCC), ("exec", EXEC), ("flat_scratch", FLAT_SCRATCH)] {
-        match text.strip_prefix(name) {
-            Some("") => return scalar(first, 2),
-            Some("_lo") => return scalar(first, 1),
-            Some("_hi") => return scalar(first + 1, 1),
-            _ => {}
-        }
-    }
-    match text.split_at_checked(1)? {
-        ("m", "0") => scalar(M0, 1),
-        // An absent base address.
-        ("o", "ff") => Some(Value::Integer(0)),
-        ("s", range) => {
-            parse_range(range, SCALAR_REGISTERS).and_then(|(first, count)| scalar(first, count))
-        }
-        ("v", range) => parse_range(range, VECTOR_REGISTERS)
-            .map(|(first, count)| Value::Vector { first, count }),
-        _ if text.contains('.') => text.parse().ok().map(Value::Float),
-        _ => parse_integer(text).map(Value::Integer),
-    }
-}
-
-/// The first register and the count in `7` or `[4:7]`.
-fn parse_range(text: &str, registers: usize) -> Option<(usize, usize)> {
-    let (first, last) = match text.strip_prefix('[') {
-        Some(rest) => rest.strip_suffix(']')?.split_once(':')?,
-        None => (text, text),
-    };
-    let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
-    (first <= last && last < registers).then(|| (first, last - first + 1))
-}
-
-fn parse_integer(text: &str) -> Option<i64> {
-    match text.split_once("0x") {
-        Some(("", digits)) => Some(u64::from_str_radix(digits, 16).ok()? as i64),
-        Some(("-", digits)) => Some(-i64::from_str_radix(digits, 16).ok()?),
-        _ => text.parse().ok(),
-    }
-}
-
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug)]
 pub struct Statement<'a> {
     /// Without the suffix that names the encoding.
     pub mnemonic: &'a str,
     pub operands: Vec<Operand>,
-    pub offset: i64,
-    /// `offset0` and `offset1` of an instruction that accesses two places.
-    pub offset_pair: [i64; 2],
+    modifiers: Vec<Modifier<'a>>,
+    pub encoding: u64,
 }
 
 impl<'a> Statement<'a> {
-    /// Gives `None` for any operand or modifier that is not modelled.
-    pub fn parse(text: &'a str) -> Option<Self> {
-        let mut words = text
-            .split(|c: char| c == ',' || c.is_whitespace())
-            .filter(|word| !word.is_empty());
-        let mnemonic = words
-            .next()?
-            .trim_end_matches("_e32")
-            .trim_end_matches("_e64");
+    pub fn parse(text: &'a str, encoding: u64) -> Self {
+        let mut words = words(text);
+        let name = words.next().unwrap_or_default();
+        let plain = ENCODING_SUFFIXES
+            .iter()
+            .find_map(|suffix| name.strip_suffix(suffix));
         let mut statement = Self {
-            mnemonic,
-            ..Self::default()
+            mnemonic: plain.unwrap_or(name),
+            operands: Vec::new(),
+            modifiers: Vec::new(),
+            encoding,
         };
         // Its operands have a syntax of their own, and every access has finished anyway.
-        if mnemonic == "s_waitcnt" {
-            return Some(statement);
+        if name == "s_waitcnt" {
+            return statement;
         }
         for word in words {
-            match word.split_once(':').unwrap_or((word, "")) {
-                ("offset", value) => statement.offset = parse_integer(value)?,
-                ("offset0", value) => statement.offset_pair[0] = parse_integer(value)?,
-                ("offset1", value) => statement.offset_pair[1] = parse_integer(value)?,
-                // Hints for caches.
-                ("glc" | "slc", "") => {}
-                _ => statement.operands.push(Operand::parse(word)?),
+            let symbolic = statement
+                .symbolic(word)
+                .map(|bits| Operand::new(Value::Integer(bits)));
+            if let Some(operand) = symbolic.or_else(|| Operand::parse(word)) {
+                statement.operands.push(operand);
+            } else {
+                let (name, value) = word.split_once(':').unwrap_or((word, ""));
+                statement.modifiers.push(Modifier {
+                    name,
+                    value,
+                    was_read: Cell::new(false),
+                });
             }
         }
-        Some(statement)
+        statement
+    }
+
+    fn symbolic(&self, word: &str) -> Option<i64> {
+        if let Some(names) = enclosed(word, "gpr_idx(", ")") {
+            let slots = ["SRC0", "SRC1", "SRC2", "DST"].iter().enumerate();
+            return Some(
+                slots
+                    .map(|(bit, slot)| i64::from(names.contains(slot)) << bit)
+                    .sum(),
+            );
+        }
+        let is_symbolic = SYMBOLIC.iter().any(|start| word.starts_with(start));
+        is_symbolic.then_some((self.encoding as u16).into())
+    }
+
+    /// Whether every modifier has been read. One that has not would be ignored, which is a guess.
+    pub fn is_understood(&self) -> bool {
+        self.modifiers
+            .iter()
+            .all(|modifier| modifier.was_read.get())
+    }
+
+    /// The text after a modifier's colon.
+    pub fn modifier(&self, name: &str) -> Option<&'a str> {
+        let modifier = self
+            .modifiers
+            .iter()
+            .find(|modifier| modifier.name == name)?;
+        modifier.was_read.set(true);
+        Some(modifier.value)
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.modifier(name).is_some()
+    }
+
+    /// A modifier's number, zero if it is absent, or `None` if it is something else.
+    pub fn number(&self, name: &str) -> Option<i64> {
+        let text = self.modifier(name).unwrap_or("0");
+        self.symbolic(text).or_else(|| parse_integer(text))
+    }
+
+    /// A modifier like `op_sel:[0,1,0]`, filled up with `default`.
+    pub fn list(&self, name: &str, default: u8) -> Option<[u8; 4]> {
+        let mut list = [default; 4];
+        if let Some(text) = self.modifier(name) {
+            for (index, item) in enclosed(text, "[", "]")?.split(',').enumerate() {
+                *list.get_mut(index)? = item.parse().ok()?;
+            }
+        }
+        Some(list)
     }
 
     /// The operands, if there are exactly `N`.
@@ -156,104 +123,73 @@ impl<'a> Statement<'a> {
             .copy_from_slice(&self.operands);
         Some(operands)
     }
+
+    /// How many vector registers a wave needs to run the statement.
+    pub fn vector_registers(&self) -> usize {
+        let end = |operand: &Operand| Some(operand.vector()? + operand.words());
+        self.operands.iter().filter_map(end).max().unwrap_or(0)
+    }
+}
+
+/// Splits at the commas and spaces that are outside brackets.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0;
+    text.split(move |c: char| {
+        depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
+        depth == 0 && (c == ',' || c.is_whitespace())
+    })
+    .filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn registers_and_constants() {
-        for (text, value) in [
-            ("s7", Value::Scalar { first: 7, count: 1 }),
-            ("s[4:11]", Value::Scalar { first: 4, count: 8 }),
-            (
-                "v[254:255]",
-                Value::Vector {
-                    first: 254,
-                    count: 2,
-                },
-            ),
-            (
-                "vcc",
-                Value::Scalar {
-                    first: 106,
-                    count: 2,
-                },
-            ),
-            (
-                "exec_hi",
-                Value::Scalar {
-                    first: 127,
-                    count: 1,
-                },
-            ),
-            (
-                "m0",
-                Value::Scalar {
-                    first: 124,
-                    count: 1,
-                },
-            ),
-            ("-16", Value::Integer(-16)),
-            ("-0x10", Value::Integer(-16)),
-            ("0xffffffff", Value::Integer(0xffff_ffff)),
-            ("-0.5", Value::Float(-0.5)),
-        ] {
-            assert_eq!(
-                Operand::parse(text),
-                Some(Operand {
-                    value,
-                    clear: 0,
-                    flip: 0
-                }),
-                "{text}"
-            );
-        }
-    }
-
-    #[test]
-    fn float_modifiers() {
-        for (text, clear, flip) in [("-v1", 0, SIGN), ("|v1|", SIGN, 0), ("-|v1|", SIGN, SIGN)] {
-            let value = Value::Vector { first: 1, count: 1 };
-            assert_eq!(
-                Operand::parse(text),
-                Some(Operand { value, clear, flip }),
-                "{text}"
-            );
-        }
-    }
+    use crate::isa::testing::is_modelled;
 
     #[test]
     fn a_statement_with_modifiers() {
-        let statement =
-            Statement::parse("\tglobal_load_dword v1, v[2:3], off offset:-8 glc slc").unwrap();
-        assert_eq!(statement.mnemonic, "global_load_dword");
-        assert_eq!((statement.operands.len(), statement.offset), (3, -8));
+        let statement = Statement::parse("\tv_pk_x_e64 v1, v[2:3], off offset:-8 op_sel:[1,0]", 0);
+        assert_eq!(statement.mnemonic, "v_pk_x");
         assert_eq!(
-            Statement::parse("v_mov_b32_e32 v0, 1").unwrap().mnemonic,
-            "v_mov_b32"
+            (statement.operands.len(), statement.vector_registers()),
+            (3, 4)
         );
+        assert_eq!(statement.number("offset"), Some(-8));
+        assert!(!statement.is_understood());
+        assert_eq!(statement.list("op_sel", 7), Some([1, 0, 7, 7]));
+        assert!(statement.is_understood());
+    }
+
+    #[test]
+    fn symbolic_operands_become_numbers() {
+        for (text, number) in [
+            ("hwreg(HW_REG_MODE, 4, 2)", 0x901),
+            ("gpr_idx(SRC0,DST)", 9),
+        ] {
+            let [operand] = Statement::parse(&format!("s_x {text}"), 0xb880_0901)
+                .exactly()
+                .unwrap();
+            assert_eq!(operand.immediate(), Some(number));
+        }
     }
 
     #[test]
     fn what_is_not_modelled_is_refused_rather_than_ignored() {
+        assert!(is_modelled("v_add_f32 v0, v1, v2"));
         for word in [
-            "clamp",
-            "mul:2",
-            "row_shr:1",
+            "high",
+            "mul:3",
+            "row_share:1",
             "gds",
-            "a0",
-            "src_shared_base",
+            "ttmp0",
             "v256",
             "s[3:2]",
             "v[1:",
             "-",
             "é",
         ] {
-            assert_eq!(
-                Statement::parse(&format!("v_add_f32 v0, v1, v2 {word}")),
-                None,
+            assert!(
+                !is_modelled(&format!("v_add_f32 v0, v1, v2 {word}")),
                 "{word}"
             );
         }

@@ -65,7 +65,7 @@ macro_rules! interpose {
                 let target = Target::of(path);
                 $answer(&target $(, $extra)*).unwrap_or_else(|| {
                     let next = next!($name: unsafe extern "C" fn($($before_type,)* *const c_char $(, $after_type)*) -> $result);
-                    next($($before,)* target.stand_in(path) $(, $after)*)
+                    next($($before,)* target.substitute(path) $(, $after)*)
                 })
             }
         }

@@ -1,4 +1,4 @@
-//! Which paths belong to the model, and what stands in for them.
+//! Which paths belong to the model, and what takes their place.
 
 use crate::device::Device;
 use crate::settings::SETTINGS;
@@ -79,7 +79,7 @@ impl Target {
     }
 
     /// The path to hand to libc in place of `original`. It is valid as long as `self` is.
-    pub fn stand_in(&self, original: *const c_char) -> *const c_char {
+    pub fn substitute(&self, original: *const c_char) -> *const c_char {
         match self {
             // The one character device that every machine has.
             Self::Kfd | Self::RenderNode(_) => c"/dev/null".as_ptr(),
@@ -132,7 +132,7 @@ mod tests {
         ] {
             // SAFETY: the path is a C string.
             let target = unsafe { Target::of(path.as_ptr()) };
-            assert_eq!(target.stand_in(path.as_ptr()), path.as_ptr(), "{path:?}");
+            assert_eq!(target.substitute(path.as_ptr()), path.as_ptr(), "{path:?}");
         }
     }
 }

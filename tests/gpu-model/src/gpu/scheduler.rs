@@ -1,0 +1,91 @@
+//! Takes turns among the waves and groups of a dispatch, so that those which wait for each other
+//! all make progress.
+
+use super::memory::View;
+use crate::isa::{Decoder, Flow, Memory, Wave};
+use crate::topology::RESIDENT_WAVES;
+use std::time::Duration;
+
+/// How long the queue's thread rests when every wave sleeps: they wait for another queue or the host.
+const REST: Duration = Duration::from_micros(100);
+
+/// A work-group that has started.
+pub struct Group {
+    /// Each wave that has not ended, and why it last stopped.
+    waves: Vec<(Wave, Flow)>,
+    local: Vec<u8>,
+}
+
+impl Group {
+    pub fn new(waves: Vec<Wave>, local_bytes: usize) -> Self {
+        Self {
+            waves: waves
+                .into_iter()
+                .map(|wave| (wave, Flow::Preempted))
+                .collect(),
+            local: vec![0; local_bytes],
+        }
+    }
+
+    /// Gives each wave a turn. Gives `Barrier` if that took all of them past one.
+    fn advance(&mut self, decoder: &mut Decoder, global: &mut View) -> Flow {
+        let mut memory = Memory {
+            global,
+            local: &mut self.local,
+        };
+        self.waves.retain_mut(|(wave, flow)| {
+            if *flow != Flow::Barrier {
+                *flow = decoder.run(wave, &mut memory);
+            }
+            *flow != Flow::End
+        });
+        let any = |wanted| self.waves.iter().any(|&(_, flow)| flow == wanted);
+        let flow = [Flow::Preempted, Flow::Asleep, Flow::Barrier]
+            .into_iter()
+            .find(|&flow| any(flow));
+        if flow == Some(Flow::Barrier) {
+            for (_, flow) in &mut self.waves {
+                *flow = Flow::Preempted;
+            }
+        }
+        flow.unwrap_or(Flow::End)
+    }
+
+    /// Runs the group until it ends or might be waiting for another. A loop that waits may
+    /// contain barriers, so their number is limited too.
+    fn run(&mut self, decoder: &mut Decoder, global: &mut View) -> Flow {
+        const BARRIERS_IN_A_TURN: usize = 256;
+        let mut turns =
+            std::iter::repeat_with(|| self.advance(decoder, global)).take(BARRIERS_IN_A_TURN);
+        turns
+            .find(|&flow| flow != Flow::Barrier)
+            .unwrap_or(Flow::Preempted)
+    }
+}
+
+/// Runs all groups to their ends. They start in order, and one more starts in every round while the
+/// device has room, so short groups run one at a time and waiting ones get company.
+pub fn run(mut waiting: impl Iterator<Item = Group>, decoder: &mut Decoder, global: &mut View) {
+    let mut resident: Vec<Group> = Vec::new();
+    loop {
+        let waves: usize = resident.iter().map(|group| group.waves.len()).sum();
+        let started = if waves < RESIDENT_WAVES {
+            waiting.next()
+        } else {
+            None
+        };
+        let mut is_idle = started.is_none();
+        resident.extend(started);
+        if resident.is_empty() {
+            return;
+        }
+        resident.retain_mut(|group| {
+            let flow = group.run(decoder, global);
+            is_idle &= flow == Flow::Asleep;
+            flow != Flow::End
+        });
+        if is_idle {
+            std::thread::sleep(REST);
+        }
+    }
+}
