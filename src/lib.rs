@@ -103,6 +103,13 @@ pub use raw::*;
 pub use rtc::compile_source;
 pub use status::{check, check_hiprtc};
 
+/// The C names without the safe ones, for the replacements of cubecl-hip-sys.
+#[cfg(feature = "__compat")]
+#[doc(hidden)]
+pub mod __c_names {
+    pub use crate::raw::*;
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;

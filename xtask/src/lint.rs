@@ -8,22 +8,10 @@ use common::clean_env::cargo_in;
 use common::paths;
 use common::process::Run;
 
-/// The packages that are workspaces of their own. The suites `cubecl` and `windows` run clippy on
-/// what only they can build.
-const OTHER_PACKAGES: [&str; 7] = [
-    "benches/compare",
-    "compat/common",
-    "compat/v6",
-    "compat/v7",
-    "examples/kernels",
-    "tests/cubecl/hip-0.6",
-    "tests/cubecl/kernel",
-];
-
 pub fn run() -> Result<()> {
     cargo("").args(["fmt", "--all", "--check"]).show()?;
-    for package in OTHER_PACKAGES {
-        cargo(package).args(["fmt", "--check"]).show()?;
+    for package in separate_workspaces()? {
+        cargo(&package).args(["fmt", "--check"]).show()?;
     }
 
     clippy("", &["--workspace", "--locked"]).show()?;
@@ -35,9 +23,6 @@ pub fn run() -> Result<()> {
     for package in ["benches/compare", "compat/common", "compat/v6", "compat/v7"] {
         clippy(package, &[]).show()?;
     }
-    clippy("compat/common", &[])
-        .env("CUBECL_HIP_SYS_HIP_VERSION_OVERRIDE", "43484")
-        .show()?;
     let mut example = clippy("examples/kernels", &[]);
     example
         .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
@@ -48,6 +33,24 @@ pub fn run() -> Result<()> {
     doc.args(["doc", "--workspace", "--no-deps", "--all-features"]);
     doc.envs([("DOCS_RS", "1"), ("RUSTDOCFLAGS", "-D warnings")])
         .show()
+}
+
+/// The packages that are workspaces of their own. The system tests run clippy on those that only they can build.
+fn separate_workspaces() -> Result<Vec<String>> {
+    let mut git = Command::new("git");
+    git.current_dir(paths::repository());
+    git.args([
+        "grep",
+        "--files-with-matches",
+        r"^\[workspace\]",
+        "--",
+        "*/Cargo.toml",
+    ]);
+    let manifests = git.succeeds()?.stdout;
+    Ok(manifests
+        .lines()
+        .map(|path| path.replace("/Cargo.toml", ""))
+        .collect())
 }
 
 fn cargo(package: &str) -> Command {
