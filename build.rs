@@ -22,9 +22,10 @@ mod build_script;
 
 use std::process::ExitCode;
 
-use build_script::{metadata, pinned_set};
+use build_script::metadata;
+use build_script::selection::{pinned_set, Minimum};
 use directives::Directives;
-use discover::{shipped, Environment, ExtraMajors};
+use discover::{Environment, ExtraMajors};
 
 const LINK: bool = cfg!(feature = "link");
 const BINDGEN: bool = cfg!(feature = "bindgen");
@@ -50,7 +51,8 @@ fn configure() -> Result<Directives, String> {
         &format!("ROCM_HIP_SYS_TARGET={}", environment.target.triple),
     );
 
-    if let Some(set) = pinned_set(&environment)? {
+    let minimum = Minimum::of_features();
+    if let Some(set) = pinned_set(&environment, minimum)? {
         metadata::select(&mut cargo, set, None)?;
         if LINK {
             directives::link::by_name(&mut cargo, set.0, &environment);
@@ -58,17 +60,16 @@ fn configure() -> Result<Directives, String> {
     } else {
         let trace = environment.search();
         cargo.report(&trace, &environment);
-        let installation = match trace.installation() {
-            Ok(installation) => Some(installation),
-            Err(error) if LINK || BINDGEN => {
-                let feature = if LINK { "link" } else { "bindgen" };
-                return Err(format!(
-                    "feature `{feature}` needs HIP at build time, but {error}"
-                ));
-            }
-            Err(_) => None,
-        };
-        let set = installation.map_or(shipped::NEWEST, |it| shipped::select(it.version()));
+        let installation = trace.installation();
+        if LINK || BINDGEN {
+            let feature = if LINK { "link" } else { "bindgen" };
+            let installation = installation.as_ref().map_err(|error| {
+                format!("feature `{feature}` needs HIP at build time, but {error}")
+            })?;
+            minimum.require_of(installation, feature)?;
+        }
+        let installation = installation.ok();
+        let set = minimum.select(installation);
         metadata::select(
             &mut cargo,
             set,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::selection::listed;
 use crate::directives::{link, Directives};
 use crate::discover::shipped::{Set, SETS};
 use crate::discover::{Environment, Installation};
@@ -13,24 +14,40 @@ pub fn select(
     set: Set,
     installation: Option<&Installation>,
 ) -> Result<(), String> {
-    let (mut all, mut active) = (String::new(), String::new());
-    for &(major, minor) in SETS {
-        let cfg = format!("hip_{major}_{minor}");
-        all += if all.is_empty() { "" } else { "," };
-        all += &cfg;
-        if (major, minor) <= set {
-            cargo.add("rustc-cfg", &cfg);
-            active.clone_from(&all);
-        }
+    let cfg = |(major, minor): &Set| format!("hip_{major}_{minor}");
+    let all: Vec<_> = SETS.iter().map(cfg).collect();
+    let active = &all[..SETS.partition_point(|&shipped| shipped <= set)];
+    for cfg in active {
+        cargo.add("rustc-cfg", cfg);
     }
+    let (all, active) = (all.join(","), active.join(","));
     cargo.add("rustc-check-cfg", &format!("cfg({all},generated_bindings)"));
     cargo.add("bindings", &format!("{}.{}", set.0, set.1));
     cargo.add("cfgs", &active);
     cargo.add("all_cfgs", &all);
+    cargo.write_file("version_gate.rs", version_gate(set).as_bytes())?;
 
     // A file, because a directive cannot carry every path.
     let dir = installation.map_or(Path::new(""), Installation::library_dir);
     cargo.write_file("library_dir", &os_bytes::from_os(dir.as_os_str()))
+}
+
+/// The macro behind `if_hip!`. A `#[cfg]` in its expansion would be read in the dependent's package.
+fn version_gate(set: Set) -> String {
+    let rule = |&(major, minor): &Set| {
+        let kept = if (major, minor) <= set {
+            "then"
+        } else {
+            "other"
+        };
+        format!("({major}.{minor} {{ $($then:tt)* }} {{ $($other:tt)* }}) => {{ $(${kept})* }};\n")
+    };
+    let rules: String = SETS.iter().map(rule).collect();
+    let complaint = format!("`if_hip!` takes one of the versions {}", listed(SETS));
+    format!(
+        "#[doc(hidden)] #[macro_export] macro_rules! __if_hip {{\n{rules}\
+         ($($rest:tt)*) => {{ ::core::compile_error!{{ {complaint:?} }} }};\n}}\n"
+    )
 }
 
 pub fn describe(cargo: &mut Directives, installation: &Installation, environment: &Environment) {

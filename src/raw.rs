@@ -5,6 +5,8 @@
 #![allow(unknown_lints, unsafe_op_in_unsafe_fn, missing_docs, clippy::all)]
 #![allow(clippy::undocumented_unsafe_blocks)]
 
+mod version_gate;
+
 use core::ffi::*;
 
 use crate::loader::declare::*;

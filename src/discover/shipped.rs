@@ -18,18 +18,12 @@ pub fn has_major(major: u32) -> bool {
 /// lies beyond them all. An unknown major counts as the nearest set.
 pub fn neighbours(version: Version) -> [Set; 2] {
     let major = version.major().clamp(OLDEST.0, NEWEST.0);
+    let sets = || SETS.iter().copied().filter(|set| set.0 == major);
     // An unknown minor may lie anywhere within its major.
     let lowest = (version.major(), version.minor().unwrap_or(0));
     let highest = (version.major(), version.minor().unwrap_or(u32::MAX));
-    let (mut below, mut above) = (None, None);
-    for &set in SETS {
-        if set.0 == major && (below.is_none() || set <= lowest) {
-            below = Some(set);
-        }
-        if set.0 == major && above.map_or(true, |above| above < highest) {
-            above = Some(set);
-        }
-    }
+    let below = sets().rfind(|&set| set <= lowest).or(sets().min());
+    let above = sets().find(|&set| set >= highest).or(sets().max());
     [below.unwrap_or(NEWEST), above.unwrap_or(NEWEST)]
 }
 

@@ -1,0 +1,108 @@
+//! Which set of bindings a build compiles.
+
+use std::env;
+
+use crate::discover::shipped::{self, Set, SETS};
+use crate::discover::{Environment, Installation, Version};
+use crate::text::shown;
+
+const VARIABLE: &str = "ROCM_HIP_SYS_VERSION";
+
+/// A build that finds no ROCm must go on compiling, and only within a major does a new set keep all
+/// that the last one had. So it takes the newest set of HIP 7 for good.
+const WITHOUT_ROCM: Version = Version::new(7, u32::MAX);
+
+/// The oldest set that the features `hip-6-4` and so on allow.
+#[derive(Clone, Copy)]
+pub struct Minimum(Option<Set>);
+
+impl Minimum {
+    pub fn of_features() -> Self {
+        let is_on = |(major, minor): &Set| {
+            env::var_os(format!("CARGO_FEATURE_HIP_{major}_{minor}")).is_some()
+        };
+        Self(SETS.iter().copied().rfind(is_on))
+    }
+
+    /// The set for `installation`, or the default one, unless the features ask for a newer.
+    pub fn select(self, installation: Option<&Installation>) -> Set {
+        let set = shipped::select(installation.map_or(WITHOUT_ROCM, Installation::version));
+        set.max(self.0.unwrap_or(set))
+    }
+
+    /// Features `link` and `bindgen` take their functions from the installation, which must have them.
+    pub fn require_of(self, installation: &Installation, feature: &str) -> Result<(), String> {
+        let (version, prefix) = (installation.version(), shown(installation.prefix()));
+        self.require(version, || {
+            format!(
+                "feature `{feature}` uses the installation, which is HIP {version} in {prefix}. \
+                 Set ROCM_PATH to a newer ROCm, or build without `{feature}`: a function that the \
+                 runtime lacks is then refused when it is called."
+            )
+        })
+    }
+
+    /// Fails if `version` is too old. `conflict` says where it came from, and what to do.
+    fn require(self, version: Version, conflict: impl FnOnce() -> String) -> Result<(), String> {
+        // A major alone stands for its oldest set, as it does in the selection.
+        let its_minor = version.minor().unwrap_or(shipped::select(version).1);
+        match self.0 {
+            Some((major, minor)) if (version.major(), its_minor) < (major, minor) => Err(format!(
+                "feature `hip-{major}-{minor}` of rocm-hip-sys needs HIP {major}.{minor} or later, \
+                 but {}\n`cargo tree -e features -i rocm-hip-sys` shows which package turns the \
+                 feature on.",
+                conflict()
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The shipped set that the user or docs.rs asks for, in place of a search.
+pub fn pinned_set(environment: &Environment, minimum: Minimum) -> Result<Option<Set>, String> {
+    let version = pinned_version(environment)?;
+    let on_docs_rs = environment.is_on("DOCS_RS").then(|| minimum.select(None));
+    let pinned = version.map(shipped::select).or(on_docs_rs);
+
+    #[cfg(feature = "__compat")]
+    let pinned = {
+        let requested = super::cubecl::pinned_set(environment, pinned)?;
+        if let Some((major, minor)) = requested.filter(|_| requested != pinned) {
+            minimum.require(Version::new(major, minor), || {
+                format!(
+                    "CUBECL_HIP_SYS_HIP_VERSION_OVERRIDE or CUBECL_HIP_SYS_HIP_VERSION_DEFAULT \
+                     selects HIP {major}.{minor}. Raise the variable, or unset it."
+                )
+            })?;
+            return Ok(requested);
+        }
+        requested
+    };
+
+    if let Some(version) = version {
+        minimum.require(version, || {
+            format!("{VARIABLE} asks for HIP {version}. Raise the variable, or unset it.")
+        })?;
+    }
+    Ok(pinned)
+}
+
+fn pinned_version(environment: &Environment) -> Result<Option<Version>, String> {
+    let Some(text) = environment.text(VARIABLE) else {
+        return Ok(None);
+    };
+    match Version::parse(text.trim_start_matches(['v', 'V'])) {
+        Some(version) if shipped::has_major(version.major()) => Ok(Some(version)),
+        _ => Err(format!(
+            "{VARIABLE} is {text:?}, which is no HIP version that rocm-hip-sys has bindings for. \
+             Set it to one of {}, or unset it to follow the installation.",
+            listed(SETS)
+        )),
+    }
+}
+
+/// `6.4, 7.1`
+pub fn listed(sets: &[Set]) -> String {
+    let names = sets.iter().map(|(major, minor)| format!("{major}.{minor}"));
+    names.collect::<Vec<_>>().join(", ")
+}
