@@ -1,45 +1,84 @@
-//! A C compiler agrees with every size, offset, value and type in the bindings.
+//! The bindings agree with the C compilers on every size, offset, value and type.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
 use anyhow::{ensure, Context, Result};
 use common::files::{copy_tree, write_file};
-use regex::Regex;
-
-use crate::harness::{tests, Test};
 use common::process::Run;
 use common::skip::require_tool;
 use common::version::Version;
 use generator::hip::{committed_dir, sources};
 use generator::proof::{self, Platform};
+use regex::Regex;
+
+use crate::generated::another_patch;
+use crate::harness::{shared, tests, Test};
 
 pub fn tests() -> Result<Vec<Test>> {
-    let versions: Vec<Version> = sources::read()?.into_keys().collect();
     let mut tests = tests![
-        planted_faults_are_found,
+        another_patch_is_compared_with_the_record,
         the_hand_written_launch_function_matches_hip_ext
     ];
-    tests.extend(Test::for_each("linux", versions.clone(), |it| {
-        agrees(it, Platform::Linux)
+    // These two groups read the committed measurements, and no headers.
+    tests.push(Test::new("linux::planted_faults_are_found", || {
+        planted_faults_are_found(Platform::Linux)
     }));
-    tests.extend(Test::for_each("windows", versions, |it| {
-        agrees(it, Platform::Windows)
+    tests.extend(Test::for_each("linux", versions()?, |version| {
+        none_of(&shared(|| false_facts(Platform::Linux))?[&version])
+    }));
+    tests.push(Test::new("windows::planted_faults_are_found", || {
+        planted_faults_are_found(Platform::Windows)
+    }));
+    tests.extend(Test::for_each("windows", versions()?, |version| {
+        none_of(&shared(|| false_facts(Platform::Windows))?[&version])
+    }));
+
+    tests.extend(Test::for_each("linux_headers", versions()?, |version| {
+        the_record_is_current(version, Platform::Linux)
+    }));
+    tests.extend(Test::for_each("windows_headers", versions()?, |version| {
+        the_record_is_current(version, Platform::Windows)
     }));
     Ok(tests)
 }
 
-fn agrees(version: Version, platform: Platform) -> Result<()> {
-    let wrong = proof::false_facts(&committed_dir(), version, platform)?;
+fn versions() -> Result<Vec<Version>> {
+    Ok(sources::read()?.into_keys().collect())
+}
+
+fn false_facts(platform: Platform) -> Result<BTreeMap<Version, Vec<String>>> {
+    proof::hip::false_facts(&committed_dir(), &versions()?, platform)
+}
+
+pub fn none_of(false_facts: &[String]) -> Result<()> {
     ensure!(
-        wrong.is_empty(),
+        false_facts.is_empty(),
         "C disagrees on the {}",
-        wrong.join(", the ")
+        false_facts.join(", the ")
     );
     Ok(())
 }
 
-fn planted_faults_are_found() -> Result<()> {
+fn the_record_is_current(version: Version, platform: Platform) -> Result<()> {
+    let include_dirs = sources::include_dirs(&sources::read()?[&version])?;
+    none_of(&proof::hip::stale_facts(
+        version,
+        &include_dirs,
+        &[platform],
+    )?)
+}
+
+fn another_patch_is_compared_with_the_record() -> Result<()> {
+    let headers = another_patch("hipErrorNoDevice = 100", "hipErrorNoDevice = 99")?;
+    let stale =
+        proof::hip::stale_facts(Version(5, 7), &[headers.path().into()], &[Platform::Linux])?;
+    ensure!(stale == ["value of hipErrorNoDevice"], "found {stale:?}");
+    Ok(())
+}
+
+fn planted_faults_are_found(platform: Platform) -> Result<()> {
     let faults = [
         (
             "constants.rs",
@@ -83,6 +122,12 @@ fn planted_faults_are_found() -> Result<()> {
             "set_const::<5usize, 1u8>",
             "bits of hipDeviceArch_t.hasFloatAtomicAdd",
         ),
+        (
+            "functions.rs",
+            "fn hipDeviceReset(",
+            "fn hipDeviceRest(",
+            "type of hipDeviceReset",
+        ),
     ];
     let dir = tempfile::tempdir()?;
     copy_tree(&committed_dir(), dir.path())?;
@@ -90,14 +135,13 @@ fn planted_faults_are_found() -> Result<()> {
         let path = dir.path().join(file);
         fs::write(&path, fs::read_to_string(&path)?.replace(right, wrong))?;
     }
-    for platform in [Platform::Linux, Platform::Windows] {
-        let found = proof::false_facts(dir.path(), Version(5, 7), platform)?;
-        for (.., fact) in faults {
-            ensure!(
-                found.iter().any(|it| it == fact),
-                "the wrong {fact} went unnoticed; found {found:?}"
-            );
-        }
+    let version = Version(5, 7);
+    let found = &proof::hip::false_facts(dir.path(), &[version], platform)?[&version];
+    for (.., fact) in faults {
+        ensure!(
+            found.iter().any(|label| label == fact),
+            "the wrong {fact} went unnoticed; found {found:?}"
+        );
     }
     Ok(())
 }
@@ -108,7 +152,7 @@ fn the_hand_written_launch_function_matches_hip_ext() -> Result<()> {
     for version in [Version(5, 2), Version(7, 2)] {
         let dir = tempfile::tempdir()?;
         let includes = proof::hip_only_includes(version, dir.path())?;
-        // The header as a whole needs the HIP compiler.
+        // The rest of the header needs the HIP compiler.
         let header = fs::read_to_string(dir.path().join("include-0/hip/hip_ext.h"))?;
         let theirs = declaration
             .find(&header)

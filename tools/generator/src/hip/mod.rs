@@ -16,6 +16,7 @@ use anyhow::{ensure, Context, Result};
 
 use crate::generate;
 use crate::generate::api::Api;
+use crate::proof;
 use crate::types::Declarations;
 use common::paths;
 use common::skip::Skip;
@@ -53,14 +54,17 @@ pub fn run(options: &Options) -> Result<()> {
         inputs.push((version, options.include.clone()));
     }
 
-    for (version, dirs) in inputs {
+    for (version, dirs) in inputs.clone() {
         if options.check {
             let view = views.get(&version);
             let view = view.with_context(|| format!("bindings/ has no HIP {version}"))?;
             check_view(view, &dirs).with_context(|| format!("HIP {version}"))?;
             println!("HIP {version}: same as bindgen's output");
         } else {
-            let api = run_bindgen(&dirs)?;
+            let mut api = run_bindgen(&dirs)?;
+            if let (Some(view), []) = (views.get(&version), &*options.include) {
+                keep_patch(view, &mut api);
+            }
             println!("HIP {version}: {} items", api.entries.len());
             views.insert(version, api);
         }
@@ -73,6 +77,9 @@ pub fn run(options: &Options) -> Result<()> {
         let path = paths::repository().join(path);
         fs::create_dir_all(path.parent().context("a file lies in a folder")?)?;
         fs::write(path, text)?;
+    }
+    for (version, dirs) in inputs {
+        proof::hip::record(version, &dirs)?;
     }
     for flag in conflicts::changed_flags(&declarations(&views)?)? {
         println!("changed flag: {flag}");
@@ -126,9 +133,23 @@ fn parse_files(dir: &Path) -> Result<Vec<syn::File>> {
     Ok(files)
 }
 
-/// Fails unless `view` is what bindgen makes of the headers in `include_dirs`.
+/// Gives `fresh` the patch number of `view`, and returns whether it had another.
+fn keep_patch(view: &Api, fresh: &mut Api) -> bool {
+    let patch = view
+        .entries
+        .iter()
+        .filter(|(key, _)| proof::hip::names_the_patch(&key.name));
+    let replaced = patch.filter(|(key, ours)| {
+        fresh.entries.insert((*key).clone(), ours.to_vec()).as_ref() != Some(ours)
+    });
+    replaced.count() > 0
+}
+
+/// Fails unless `view` is what bindgen makes of the headers in `include_dirs`. Another patch of
+/// them may declare more.
 pub fn check_view(view: &Api, include_dirs: &[PathBuf]) -> Result<()> {
-    let fresh = run_bindgen(include_dirs)?;
+    let mut fresh = run_bindgen(include_dirs)?;
+    let is_other_patch = keep_patch(view, &mut fresh);
     let mut differing = Vec::new();
     for key in view
         .entries
@@ -138,6 +159,7 @@ pub fn check_view(view: &Api, include_dirs: &[PathBuf]) -> Result<()> {
     {
         match (view.entries.get(key), fresh.entries.get(key)) {
             (Some(ours), Some(theirs)) if merged::serves(key, ours, theirs) => {}
+            (None, Some(_)) if is_other_patch => {}
             _ => differing.push(key.name.as_str()),
         }
     }

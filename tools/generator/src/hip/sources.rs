@@ -44,7 +44,7 @@ pub fn to_text(sources: &Sources) -> Result<String> {
     Ok(serde_json::to_string_pretty(&record.collect::<BTreeMap<_, _>>())? + "\n")
 }
 
-/// Downloads the very headers that a release was generated from, or skips.
+/// Downloads the headers that a release was generated from, or another patch of them, or skips.
 pub fn include_dirs(sources: &[Headers]) -> Result<Vec<PathBuf>> {
     let fetch = |Headers { hip, download }: &Headers| {
         let Some(download) = download else {
@@ -54,7 +54,7 @@ pub fn include_dirs(sources: &[Headers]) -> Result<Vec<PathBuf>> {
         };
         let dir = downloads::fetch(download)?.include_dir();
         match version::of_headers(&dir)? {
-            found if found == *hip => Ok(dir),
+            found if found.parse::<Version>()? == hip.parse()? => Ok(dir),
             found => Err(Skip::gone(format!(
                 "download {download} now holds HIP {found}, not {hip}"
             ))),

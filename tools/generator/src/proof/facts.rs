@@ -1,9 +1,10 @@
-//! Every claim that one release's bindings make, as a C expression and its value in Rust.
+//! Every claim that a set of bindings makes, as a C expression and its value in Rust.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::spelling::{c_field, c_name, c_type};
 use crate::generate::api::ANONYMOUS_MEMBER;
 use crate::layout::ANONYMOUS_FIELD;
 use crate::types::{Declarations, Record, Signature, Type};
@@ -11,13 +12,26 @@ use crate::types::{Declarations, Record, Signature, Type};
 pub struct Fact {
     pub label: String,
     pub in_c: String,
-    pub in_rust: String,
+    pub claim: Claim,
 }
+
+/// The value that the bindings give a fact.
+pub enum Claim {
+    /// A constant expression of Rust.
+    Constant(String),
+    /// An expression that has to run.
+    Call(String),
+    Known(i64),
+    /// The generator's own idea of a layout, on which the tables of refused functions rest.
+    Computed(i64),
+}
+
+/// For each C tag, the keyword that it needs: `struct`, `union` or `enum`. C++ needs none.
+pub type Tags = BTreeMap<String, String>;
 
 pub struct Facts<'a> {
     declarations: &'a Declarations,
-    /// For each C tag, the keyword that it needs: `struct`, `union` or `enum`.
-    tags: &'a BTreeMap<String, String>,
+    tags: &'a Tags,
     list: Vec<Fact>,
 }
 
@@ -25,7 +39,7 @@ impl<'a> Facts<'a> {
     /// `shares_newer_signature` names the functions whose `const` may be that of a later release.
     pub fn collect(
         declarations: &'a Declarations,
-        tags: &'a BTreeMap<String, String>,
+        tags: &'a Tags,
         shares_newer_signature: impl Fn(&str) -> bool,
     ) -> Result<Vec<Fact>> {
         let mut this = Self {
@@ -41,24 +55,23 @@ impl<'a> Facts<'a> {
         Ok(this.list)
     }
 
-    fn add(&mut self, label: String, in_c: String, in_rust: String) {
-        self.list.push(Fact {
-            label,
-            in_c,
-            in_rust,
-        });
+    fn add(&mut self, label: String, in_c: String, claim: Claim) {
+        self.list.push(Fact { label, in_c, claim });
     }
 
-    /// The C type `actual` is one of `expected`.
+    /// The C type `actual` is one of `expected`, of which the bindings declare the first.
     fn add_type_match(&mut self, label: &str, actual: &str, expected: &[Type]) {
-        let matches = expected.iter().map(|it| {
-            format!(
-                "__builtin_types_compatible_p({actual}, {})",
-                self.c_type(it)
-            )
-        });
+        let spell = |ty, tags| c_type(ty, self.declarations, tags);
+        let matches = expected
+            .iter()
+            .map(|ty| format!("SAME_TYPE({actual}, {})", spell(ty, self.tags)));
         let any = matches.collect::<Vec<_>>().join(" || ");
-        self.add(format!("type of {label}"), any, "1".to_owned());
+        let checksum = crc32fast::hash(spell(&expected[0], &Tags::new()).as_bytes());
+        self.add(
+            format!("type of {label}"),
+            format!("({any}) ? {checksum} : 0"),
+            Claim::Known(checksum.into()),
+        );
     }
 
     fn add_constants(&mut self) {
@@ -71,37 +84,49 @@ impl<'a> Facts<'a> {
             let Some(constant) = declarations.constants.get(declarations.real_name(name)) else {
                 continue;
             };
-            let label = format!("value of {name}");
             if constant.type_name.starts_with('&') {
-                self.add(
-                    format!("length of {name}"),
-                    format!("sizeof {name}"),
-                    format!("{name}.len()"),
-                );
-                let length = constant
-                    .type_name
-                    .split(' ')
-                    .find_map(|word| word.parse().ok());
-                for index in 0..length.unwrap_or(0usize) {
-                    self.add(
-                        label.clone(),
-                        format!("{name}[{index}]"),
-                        format!("{name}[{index}]"),
-                    );
-                }
-            } else if declarations.enums.contains_key(&constant.type_name) {
-                // MSVC's enumerators are signed; the bits are what a call passes.
-                self.add(label, format!("(unsigned){name}"), name.clone());
-            } else {
-                self.add(label, name.clone(), name.clone());
+                self.add_string(name, &constant.type_name);
+                continue;
             }
+            let (in_c, in_rust) = if declarations.enums.contains_key(&constant.type_name) {
+                // MSVC's enumerators are signed; the bits are what a call passes.
+                (
+                    format!("(unsigned){name}"),
+                    format!("transmute::<_, u32>({name})"),
+                )
+            } else if constant.type_name.starts_with('f') {
+                (format!("{name} * 65536.0"), format!("{name} * 65536.0"))
+            } else if constant.integer.is_none() {
+                (name.clone(), format!("transmute::<_, isize>({name})"))
+            } else {
+                (name.clone(), name.clone())
+            };
+            self.add(format!("value of {name}"), in_c, Claim::Constant(in_rust));
+        }
+    }
+
+    fn add_string(&mut self, name: &str, rust_type: &str) {
+        let length = Claim::Constant(format!("{name}.len()"));
+        self.add(
+            format!("length of {name}"),
+            format!("sizeof {name}"),
+            length,
+        );
+        let length = rust_type.split(' ').find_map(|word| word.parse().ok());
+        for index in 0..length.unwrap_or(0usize) {
+            let byte = format!("{name}[{index}]");
+            self.add(
+                format!("value of {byte}"),
+                byte.clone(),
+                Claim::Constant(byte),
+            );
         }
     }
 
     fn add_types(&mut self) -> Result<()> {
         let declarations = self.declarations;
         for name in declarations.enums.keys() {
-            self.add_size(name, &self.c_name(name), name);
+            self.add_size(name, &c_name(name, declarations, self.tags), name);
         }
         for (name, target) in &declarations.aliases {
             self.add_type_match(name, name, std::slice::from_ref(target));
@@ -115,7 +140,7 @@ impl<'a> Facts<'a> {
                 self.add(
                     format!("target of {name}"),
                     format!("&{name} == &{real}"),
-                    "1".to_owned(),
+                    Claim::Known(1),
                 );
             } else if !declarations.constants.contains_key(real) {
                 self.add_type_match(name, name, &[Type::Named(target.clone())]);
@@ -123,7 +148,7 @@ impl<'a> Facts<'a> {
         }
         for (name, record) in &declarations.records {
             if !record.is_opaque() && !name.contains(ANONYMOUS_MEMBER) {
-                self.add_record(name, &self.c_name(name), name)?;
+                self.add_record(name, &c_name(name, declarations, self.tags), name)?;
             }
         }
         Ok(())
@@ -133,12 +158,12 @@ impl<'a> Facts<'a> {
         self.add(
             format!("size of {label}"),
             format!("sizeof({c_type})"),
-            format!("size_of::<{rust_type}>()"),
+            Claim::Constant(format!("size_of::<{rust_type}>()")),
         );
         self.add(
             format!("alignment of {label}"),
-            format!("_Alignof({c_type})"),
-            format!("align_of::<{rust_type}>()"),
+            format!("__alignof__({c_type})"),
+            Claim::Constant(format!("align_of::<{rust_type}>()")),
         );
     }
 
@@ -149,25 +174,24 @@ impl<'a> Facts<'a> {
         for field in &record.bit_fields {
             self.add(
                 format!("bits of {label}.{field}"),
-                format!("({{ union {{ unsigned long long bits; {c_type} it; }} u = {{0}}; u.it.{field} = 1; u.bits; }})"),
-                format!("{{ let mut it = {rust_type}::default(); it.set_{field}(1); bits(&it) }}"),
+                format!("({{ union {{ unsigned long long bits; {c_type} record; }} u = {{0}}; u.record.{field} = 1; u.bits; }})"),
+                Claim::Call(format!("{{ let mut record = {rust_type}::default(); record.set_{field}(1); bits(&record) }}")),
             );
         }
 
-        // The table of refused functions rests on the generator's own idea of the layout.
         let (layout, fields) = self.declarations.lay_out(record)?;
         self.add(
-            format!("computed size of {label}"),
+            format!("size of {label}"),
             format!("sizeof({c_type})"),
-            layout.size.to_string(),
+            Claim::Computed(layout.size.try_into()?),
         );
         for field in fields.iter().filter(|field| !is_bindgens(field.name)) {
             let name = c_field(field.name);
             let offset = format!("__builtin_offsetof({c_type}, {name})");
             self.add(
-                format!("computed offset of {label}.{name}"),
+                format!("offset of {label}.{name}"),
                 offset,
-                field.offset.to_string(),
+                Claim::Computed(field.offset.try_into()?),
             );
         }
         Ok(())
@@ -196,7 +220,7 @@ impl<'a> Facts<'a> {
                 self.add(
                     format!("offset of {label}"),
                     format!("__builtin_offsetof({c_type}, {name})"),
-                    format!("offset_of!({rust_type}, {path}{field})"),
+                    Claim::Constant(format!("offset_of!({rust_type}, {path}{field})")),
                 );
                 let field_type = format!("__typeof__((({c_type} *)0)->{name})");
                 match unnamed {
@@ -228,48 +252,6 @@ impl<'a> Facts<'a> {
             .collect();
         self.add_type_match(name, &format!("__typeof__(&{name})"), &forms);
     }
-
-    fn c_name(&self, name: &str) -> String {
-        let is_definition = self.declarations.records.contains_key(name)
-            || self.declarations.enums.contains_key(name);
-        match self.tags.get(name).filter(|_| is_definition) {
-            Some(keyword) => format!("{keyword} {name}"),
-            None => scalar_in_c(name).to_owned(),
-        }
-    }
-
-    /// `__typeof__` lets types be put together left to right, with no declarator syntax.
-    fn c_type(&self, ty: &Type) -> String {
-        match ty {
-            Type::Named(name) => self.c_name(name),
-            Type::Pointer { to, to_const } => {
-                format!(
-                    "__typeof__({}){} *",
-                    self.c_type(to),
-                    if *to_const { " const" } else { "" }
-                )
-            }
-            Type::Array(element, length) => {
-                format!("__typeof__({})[{length}]", self.c_type(element))
-            }
-            Type::Callback(signature) => {
-                let parameters: Vec<_> = signature
-                    .parameters
-                    .iter()
-                    .map(|it| self.c_type(it))
-                    .collect();
-                let parameters = if parameters.is_empty() {
-                    "void".to_owned()
-                } else {
-                    parameters.join(", ")
-                };
-                format!(
-                    "__typeof__({}) (*)({parameters})",
-                    self.c_type(&signature.result)
-                )
-            }
-        }
-    }
 }
 
 /// The storage and padding that bindgen adds for bit fields.
@@ -277,36 +259,4 @@ fn is_bindgens(field: &str) -> bool {
     ["_bitfield", "_bindgen", "__bindgen"]
         .iter()
         .any(|start| field.starts_with(start))
-}
-
-/// bindgen puts an underscore behind a field that is named like a keyword of Rust.
-fn c_field(name: &str) -> &str {
-    let keyword = name
-        .strip_suffix('_')
-        .filter(|it| syn::parse_str::<syn::Ident>(it).is_err());
-    keyword.unwrap_or(name)
-}
-
-fn scalar_in_c(name: &str) -> &str {
-    match name {
-        "c_void" => "void",
-        "c_char" => "char",
-        "c_uchar" => "unsigned char",
-        "c_ushort" => "unsigned short",
-        "c_int" => "int",
-        "c_uint" => "unsigned",
-        "c_longlong" => "long long",
-        "c_ulonglong" => "unsigned long long",
-        "bool" => "_Bool",
-        "f32" => "float",
-        "f64" => "double",
-        "u8" => "uint8_t",
-        "u16" => "uint16_t",
-        "u32" => "uint32_t",
-        "u64" => "uint64_t",
-        "i32" => "int32_t",
-        "i64" => "int64_t",
-        "usize" => "size_t",
-        _ => name,
-    }
 }

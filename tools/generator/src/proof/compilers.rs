@@ -1,0 +1,186 @@
+//! Has C compilers measure facts.
+//!
+//! Each value is an operand of inline assembly, and is read from the compiler's output. Nothing
+//! needs to run, so any target that a compiler knows can be measured.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{anyhow, ensure, Context, Result};
+use common::process::Run;
+use common::skip::require_tool;
+use regex::Regex;
+use testbed::cross::MINGW_GCC;
+
+use super::facts::Fact;
+use super::{differences, Measurements, Platform};
+use crate::generate;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    C,
+    Cpp,
+}
+
+impl Language {
+    fn options(self) -> [&'static str; 4] {
+        match self {
+            Self::C => [
+                "-xc",
+                "-std=gnu11",
+                "-DSAME_TYPE=__builtin_types_compatible_p",
+                "-DBOOL_TYPE=_Bool",
+            ],
+            Self::Cpp => [
+                "-xc++",
+                "-std=gnu++17",
+                "-DSAME_TYPE=__is_same",
+                "-DBOOL_TYPE=bool",
+            ],
+        }
+    }
+}
+
+pub struct Compiler {
+    pub name: &'static str,
+    program: PathBuf,
+    options: Vec<OsString>,
+}
+
+impl Compiler {
+    /// The compilers that build for `platform`. They may keep files in `scratch`.
+    pub fn all_for(platform: Platform, language: Language, scratch: &Path) -> Result<Vec<Self>> {
+        let new = |name, program, first: &[OsString]| {
+            let options = first
+                .iter()
+                .cloned()
+                .chain(language.options().map(Into::into));
+            let options = options.collect();
+            Self {
+                name,
+                program,
+                options,
+            }
+        };
+        // Microsoft's C library cannot be had, and only its integer types matter.
+        let clang = |name, target: &str| -> Result<Self> {
+            let libc = generate::write_libc_headers(scratch).map_err(|error| anyhow!(error))?;
+            let program = downloads::fetch(downloads::COMPILER)?
+                .prefix
+                .join("bin/clang");
+            let target = format!("--target={target}");
+            Ok(new(
+                name,
+                program,
+                &[target.into(), "-I".into(), libc.into()],
+            ))
+        };
+        let msvc = || clang("MSVC", "x86_64-pc-windows-msvc");
+        Ok(match (platform, language) {
+            (Platform::Linux, Language::C) => vec![new("Linux", require_tool("cc")?, &[])],
+            (Platform::Linux, Language::Cpp) => vec![new("Linux", require_tool("c++")?, &[])],
+            (Platform::Windows, Language::C) => {
+                vec![new("MinGW", require_tool(MINGW_GCC)?, &[]), msvc()?]
+            }
+            (Platform::Windows, Language::Cpp) => {
+                vec![clang("MinGW", "x86_64-w64-windows-gnu")?, msvc()?]
+            }
+        })
+    }
+
+    fn run(&self, includes: &[String], action: &[&str], source: &str) -> Result<String> {
+        let file = tempfile::NamedTempFile::new()?;
+        fs::write(&file, source)?;
+        let mut command = Command::new(&self.program);
+        command.args(&self.options).args(includes).args(action);
+        let output = command.args(["-w", "-o-"]).arg(file.path()).capture()?;
+        let (name, errors) = (self.name, &output.stderr);
+        ensure!(
+            output.status.success(),
+            "the compiler for {name} fails: {errors:.3000}"
+        );
+        Ok(output.stdout)
+    }
+
+    /// For each tag that `wrapper` declares, the keyword that it needs: `struct`, `union` or `enum`.
+    pub fn tags(&self, includes: &[String], wrapper: &str) -> Result<BTreeMap<String, String>> {
+        let source = self.run(includes, &["-E", "-P"], wrapper)?;
+        let tag = Regex::new(r"\b(struct|union|enum)\s+(\w+)")?;
+        let tags = tag.captures_iter(&source);
+        Ok(tags
+            .map(|tag| (tag[2].to_owned(), tag[1].to_owned()))
+            .collect())
+    }
+
+    /// The value of each of `facts` after the header text `wrapper`.
+    pub fn measure(
+        &self,
+        includes: &[String],
+        wrapper: &str,
+        facts: &[Fact],
+    ) -> Result<Measurements> {
+        /// Optimisers are slow on very long functions.
+        const FACTS_IN_A_FUNCTION: usize = 200;
+        let statements: Vec<_> = (facts.iter().enumerate())
+            .map(|(index, Fact { in_c, .. })| {
+                format!("__asm__ volatile(\".ascii \\\"FACT {index} %0\\\"\" : : \"i\"((long long)({in_c})));\n")
+            })
+            .collect();
+        let functions = (statements.chunks(FACTS_IN_A_FUNCTION).enumerate())
+            .map(|(index, body)| format!("void measure_{index}(void) {{\n{}}}\n", body.concat()));
+        let source = format!("{wrapper}\n{}", String::from_iter(functions));
+        let assembly = self.run(includes, &["-O1", "-S"], &source)?;
+
+        let mut values = BTreeMap::<usize, i64>::new();
+        for found in Regex::new(r"FACT (\d+) [$#]?(-?\d+)")?.captures_iter(&assembly) {
+            values.insert(found[1].parse()?, found[2].parse()?);
+        }
+        let value = |(index, Fact { label, .. }): (usize, &Fact)| {
+            let value = values.get(&index);
+            let value =
+                value.with_context(|| format!("{} did not measure the {label}", self.name))?;
+            Ok((label.clone(), *value))
+        };
+        facts.iter().enumerate().map(value).collect()
+    }
+}
+
+/// What `measure` gives for each of `compilers`, which must all agree.
+pub fn unanimous(
+    compilers: &[Compiler],
+    measure: impl Fn(&Compiler) -> Result<Measurements>,
+) -> Result<Measurements> {
+    let (first, others) = compilers.split_first().context("no compiler was given")?;
+    let measured = measure(first)?;
+    for other in others {
+        let differing = differences(&measured, &measure(other)?);
+        ensure!(
+            differing.is_empty(),
+            "one set of bindings cannot serve {} and {}, which differ in the {}",
+            first.name,
+            other.name,
+            differing.join(", the ")
+        );
+    }
+    Ok(measured)
+}
+
+/// `-I` options that show only `folders` of each of `dirs`, since Debian's also hold a C library.
+pub fn isolated_includes(
+    dirs: &[PathBuf],
+    folders: &[&str],
+    scratch: &Path,
+) -> Result<Vec<String>> {
+    let isolate = |(index, dir): (usize, &PathBuf)| {
+        let include = scratch.join(format!("include-{index}"));
+        fs::create_dir(&include)?;
+        for folder in folders {
+            common::files::symlink(std::path::absolute(dir.join(folder))?, include.join(folder))?;
+        }
+        Ok(format!("-I{}", include.display()))
+    };
+    dirs.iter().enumerate().map(isolate).collect()
+}
