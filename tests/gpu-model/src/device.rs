@@ -44,6 +44,14 @@ impl Architecture {
         INTEGRATED.contains(&self.to_string().as_str())
     }
 
+    /// Whether the registers have error correction, as in every product of these architectures.
+    pub fn has_sram_ecc(self) -> bool {
+        matches!(
+            (self.major, self.minor, self.stepping),
+            (9, 0, 8 | 0xa) | (9, 4.., _)
+        )
+    }
+
     /// Whether a kernel finds all three coordinates of a work-item in `v0`.
     pub fn packs_work_item_ids(self) -> bool {
         matches!(

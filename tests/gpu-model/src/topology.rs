@@ -28,6 +28,7 @@ const TO_PEER: (&str, u64) = ("p2p_links", 40);
 const CACHE_DATA: u64 = 1 << 0;
 const CACHE_OF_GPU: u64 = 1 << 3;
 const CAPABILITY_64_BIT_DOORBELLS: u64 = 2 << 12;
+const CAPABILITY_SRAM_ECC: u64 = 1 << 26;
 const COMPUTE_UNITS: u64 = 4;
 const SIMDS_PER_COMPUTE_UNIT: u64 = 4;
 const WAVES_PER_SIMD: u64 = 10;
@@ -97,6 +98,7 @@ impl Files {
         let node = device.node();
         let first_simd = 0x8000_0000 + 0x1000 * u64::from(node);
         let pci_bus = u64::from(node);
+        let sram_ecc = u64::from(device.architecture.has_sram_ecc()) * CAPABILITY_SRAM_ECC;
         let wave_size = if device.architecture.major < 10 {
             64
         } else {
@@ -137,7 +139,7 @@ impl Files {
                 ("num_cp_queues", 24),
                 ("max_engine_clk_fcompute", 1000),
                 ("fw_version", 500),
-                ("capability", CAPABILITY_64_BIT_DOORBELLS),
+                ("capability", CAPABILITY_64_BIT_DOORBELLS | sram_ecc),
                 ("unique_id", device.gpu_id().into()),
                 ("num_xcc", 1),
             ],

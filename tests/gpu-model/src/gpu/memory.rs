@@ -197,6 +197,10 @@ impl<'a> View<'a> {
         }
     }
 
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
     #[inline]
     fn translate(&mut self, address: u64, bytes: usize) -> Option<*mut u8> {
         let latest = self.used.last();

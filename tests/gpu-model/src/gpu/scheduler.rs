@@ -9,6 +9,9 @@ use std::time::Duration;
 /// How long the queue's thread rests when every wave sleeps: they wait for another queue or the host.
 const REST: Duration = Duration::from_micros(100);
 
+/// How many turns each wave of a group gets before the next group runs.
+const ROUNDS_IN_A_TURN: usize = 500;
+
 /// A work-group that has started.
 pub struct Group {
     /// Each wave that has not ended, and why it last stopped.
@@ -19,47 +22,38 @@ pub struct Group {
 impl Group {
     pub fn new(waves: Vec<Wave>, local_bytes: usize) -> Self {
         Self {
-            waves: waves
-                .into_iter()
-                .map(|wave| (wave, Flow::Preempted))
-                .collect(),
+            waves: waves.into_iter().map(|wave| (wave, Flow::Ready)).collect(),
             local: vec![0; local_bytes],
         }
     }
 
-    /// Gives each wave a turn. Gives `Barrier` if that took all of them past one.
+    /// Gives each wave a turn, and tells how the most active of them stopped.
     fn advance(&mut self, decoder: &mut Decoder, global: &mut View) -> Flow {
         let mut memory = Memory {
             global,
             local: &mut self.local,
         };
+        let is_at_barrier = self.waves.iter().all(|&(_, flow)| flow == Flow::Barrier);
         self.waves.retain_mut(|(wave, flow)| {
-            if *flow != Flow::Barrier {
+            if is_at_barrier || *flow != Flow::Barrier {
                 *flow = decoder.run(wave, &mut memory);
             }
             *flow != Flow::End
         });
-        let any = |wanted| self.waves.iter().any(|&(_, flow)| flow == wanted);
-        let flow = [Flow::Preempted, Flow::Asleep, Flow::Barrier]
-            .into_iter()
-            .find(|&flow| any(flow));
-        if flow == Some(Flow::Barrier) {
-            for (_, flow) in &mut self.waves {
-                *flow = Flow::Preempted;
-            }
-        }
-        flow.unwrap_or(Flow::End)
+        self.waves
+            .iter()
+            .map(|&(_, flow)| flow)
+            .min()
+            .unwrap_or(Flow::End)
     }
 
-    /// Runs the group until it ends or might be waiting for another. A loop that waits may
-    /// contain barriers, so their number is limited too.
+    /// Runs the group until it ends, sleeps, or has run so long that it may be waiting for another.
     fn run(&mut self, decoder: &mut Decoder, global: &mut View) -> Flow {
-        const BARRIERS_IN_A_TURN: usize = 256;
-        let mut turns =
-            std::iter::repeat_with(|| self.advance(decoder, global)).take(BARRIERS_IN_A_TURN);
-        turns
-            .find(|&flow| flow != Flow::Barrier)
-            .unwrap_or(Flow::Preempted)
+        let mut rounds =
+            std::iter::repeat_with(|| self.advance(decoder, global)).take(ROUNDS_IN_A_TURN);
+        rounds
+            .find(|flow| matches!(flow, Flow::Asleep | Flow::End))
+            .unwrap_or(Flow::Ready)
     }
 }
 

@@ -9,9 +9,8 @@ use crate::gpu::events::EVENTS;
 const MESSAGE_INTERRUPT: u32 = 1;
 
 /// The model has no pipeline to wait for, no cache to flush and no priorities.
-const WITHOUT_EFFECT: [&str; 12] = [
+const WITHOUT_EFFECT: [&str; 11] = [
     "s_nop",
-    "s_waitcnt",
     "s_setprio",
     "s_wakeup",
     "s_icache_inv",
@@ -28,6 +27,9 @@ pub fn action(statement: &Statement) -> Option<Action> {
     let [a, b] = statement.at_most()?;
     let is_taken: fn(&Wave) -> bool = match statement.mnemonic {
         name if WITHOUT_EFFECT.contains(&name) => return Action::compute(|_| {}),
+        // Hardware runs other waves meanwhile. That keeps a group's waves roughly in step, without
+        // which some kernels, such as rocSOLVER's Cholesky factorisation, lose a race.
+        "s_waitcnt" => return Some(Action::Yield(Flow::Ready)),
         "s_endpgm" => return Some(Action::Yield(Flow::End)),
         "s_barrier" => return Some(Action::Yield(Flow::Barrier)),
         "s_sleep" => return Some(Action::Yield(Flow::Asleep)),

@@ -7,8 +7,8 @@ use crate::gpu::memory::View;
 use crate::settings::{Trace, SETTINGS};
 use std::collections::HashMap;
 
-/// How many instructions a wave runs before another gets its turn.
-const TIME_SLICE: usize = 20_000;
+/// How many instructions a wave runs at most before another gets its turn.
+const TIME_SLICE: usize = 1000;
 const CACHE_LINES: usize = 1 << 14;
 
 struct Instruction {
@@ -99,7 +99,7 @@ impl Decoder {
                 return flow;
             }
         }
-        Flow::Preempted
+        Flow::Ready
     }
 
     fn fetch(&mut self, memory: &mut View, address: u64) -> &Instruction {

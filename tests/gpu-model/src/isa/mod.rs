@@ -24,11 +24,11 @@ pub use wave::{Wave, LANES};
 
 use syntax::Statement;
 
-/// Why a wave stopped running.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// Why a wave stopped running, from the most active state to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Flow {
-    /// Its time slice is used up.
-    Preempted,
+    /// It can go on at once, but it is another wave's turn.
+    Ready,
     /// It has executed `s_sleep`, so it probably waits for another wave.
     Asleep,
     Barrier,

@@ -13,7 +13,7 @@ pub struct Data {
     pub first: usize,
     pub bytes: usize,
     is_signed: bool,
-    /// The shift of the half that takes part, if the other is left alone.
+    /// The shift of the half that takes part, if it is only one.
     half: Option<u32>,
 }
 
@@ -72,6 +72,8 @@ impl Data {
         memory: &mut Memory,
         places: &Places,
     ) {
+        // Registers with error correction are written in full, and Tensile counts on the zeroes.
+        let keeps_other_half = !memory.global.device().architecture.has_sram_ecc();
         for lane in wave.active_lanes() {
             let mut words = [[0; WORD]; 4];
             let bytes = &mut words.as_flattened_mut()[..BYTES];
@@ -96,7 +98,7 @@ impl Data {
                 let register = &mut wave.vectors[self.first + index][lane];
                 let word = u32::from_le_bytes(*word);
                 *register = if BYTES < WORD {
-                    self.widen(word, *register)
+                    self.widen(word, *register * u32::from(keeps_other_half))
                 } else {
                     word
                 };
