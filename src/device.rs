@@ -1,8 +1,9 @@
 //! The list of GPUs, whichever HIP version is loaded and whichever was compiled.
 
 use std::ffi::{c_int, CStr};
+use std::mem::transmute;
 
-use crate::loader::{self, Address};
+use crate::loader::{self, Address, Runtime};
 use crate::{check, hipError_t, Error};
 
 /// One GPU, as the runtime describes it.
@@ -13,6 +14,11 @@ pub struct Device {
     target_id: String,
     total_memory: u64,
     is_integrated: bool,
+    warp_size: c_int,
+    compute_units: c_int,
+    shared_memory_per_block: usize,
+    max_threads_per_block: c_int,
+    pci_address: String,
 }
 
 impl Device {
@@ -45,6 +51,31 @@ impl Device {
     pub fn is_integrated(&self) -> bool {
         self.is_integrated
     }
+
+    /// The number of threads that run in lockstep: 32 on Radeons since RDNA, otherwise 64.
+    pub fn warp_size(&self) -> u32 {
+        self.warp_size as u32
+    }
+
+    /// HIP's `multiProcessorCount`. On RDNA it counts work-group processors, of two compute units each.
+    pub fn compute_units(&self) -> u32 {
+        self.compute_units as u32
+    }
+
+    /// How many bytes of shared memory a block may use.
+    pub fn shared_memory_per_block(&self) -> usize {
+        self.shared_memory_per_block
+    }
+
+    /// How many threads a block may have.
+    pub fn max_threads_per_block(&self) -> u32 {
+        self.max_threads_per_block as u32
+    }
+
+    /// Where it is plugged in, such as `0000:03:00.0`. It is empty if the runtime does not tell.
+    pub fn pci_address(&self) -> &str {
+        &self.pci_address
+    }
 }
 
 /// Lists the GPUs that the runtime can use. A runtime without any gives an empty list.
@@ -57,8 +88,6 @@ impl Device {
 /// ```
 #[track_caller]
 pub fn devices() -> Result<Vec<Device>, Error> {
-    type GetProperties = unsafe extern "C" fn(*mut Properties, c_int) -> hipError_t;
-
     let runtime = loader::load_once()?;
     let mut count = 0;
     // SAFETY: it writes only the count.
@@ -66,29 +95,80 @@ pub fn devices() -> Result<Vec<Device>, Error> {
         crate::hipErrorNoDevice => return Ok(Vec::new()),
         status => check(status)?,
     }
-    let layout = if runtime.version().major() < 6 {
-        &HIP_5
-    } else {
-        &HIP_6
-    };
-    let address = runtime.address(layout.symbol)?;
     let mut devices = Vec::new();
     for index in 0..count {
-        let mut properties = Properties([0; Properties::SIZE]);
-        // SAFETY: each of the two symbols has this signature and keeps its struct in every version,
-        // and the buffer is large and aligned enough for both.
-        check(unsafe {
-            std::mem::transmute::<Address, GetProperties>(address)(&mut properties, index)
-        })?;
+        // With feature `bindgen`, the compiled major may be one whose struct this file has never seen.
+        let device = match runtime.version().major() {
+            crate::HIP_VERSION_MAJOR => by_bindings(index),
+            0..=5 => by_layout(runtime, &HIP_5, index),
+            _ => by_layout(runtime, &HIP_6, index),
+        };
+        let pci_address = pci_address(runtime, index).unwrap_or_default();
         devices.push(Device {
-            index,
-            name: properties.text(0),
-            target_id: properties.text(layout.arch_name),
-            total_memory: u64::from_ne_bytes(properties.bytes(layout.total_memory)),
-            is_integrated: c_int::from_ne_bytes(properties.bytes(layout.integrated)) != 0,
+            pci_address,
+            ..device?
         });
     }
     Ok(devices)
+}
+
+#[track_caller]
+fn by_bindings(index: c_int) -> Result<Device, Error> {
+    let mut properties = crate::hipDeviceProp_t::default();
+    // SAFETY: it writes only the struct.
+    check(unsafe { crate::hipGetDeviceProperties(&mut properties, index) })?;
+    Ok(Device {
+        index,
+        name: text(&properties.name.map(|character| character as u8)),
+        target_id: text(&properties.gcnArchName.map(|character| character as u8)),
+        total_memory: properties.totalGlobalMem as u64,
+        is_integrated: properties.integrated != 0,
+        warp_size: properties.warpSize,
+        compute_units: properties.multiProcessorCount,
+        shared_memory_per_block: properties.sharedMemPerBlock,
+        max_threads_per_block: properties.maxThreadsPerBlock,
+        pci_address: String::new(),
+    })
+}
+
+#[track_caller]
+fn by_layout(runtime: &Runtime, layout: &Layout, index: c_int) -> Result<Device, Error> {
+    type GetProperties = unsafe extern "C" fn(*mut Properties, c_int) -> hipError_t;
+
+    let address = runtime.address(layout.symbol)?;
+    let mut properties = Properties([0; Properties::SIZE]);
+    // SAFETY: each of the two symbols has this signature and keeps its struct in every version,
+    // and the buffer is large and aligned enough for both.
+    check(unsafe { transmute::<Address, GetProperties>(address)(&mut properties, index) })?;
+    let int = |offset| c_int::from_ne_bytes(properties.bytes(offset));
+    Ok(Device {
+        index,
+        name: text(&properties.bytes::<256>(0)),
+        target_id: text(&properties.bytes::<256>(layout.arch_name)),
+        total_memory: u64::from_ne_bytes(properties.bytes(layout.total_memory)),
+        is_integrated: int(layout.integrated) != 0,
+        warp_size: int(layout.warp_size),
+        compute_units: int(layout.compute_units),
+        shared_memory_per_block: usize::from_ne_bytes(properties.bytes(layout.shared_memory)),
+        max_threads_per_block: int(layout.max_threads),
+        pci_address: String::new(),
+    })
+}
+
+/// The struct lacks the PCI function, which tells the partitions of one card apart.
+fn pci_address(runtime: &Runtime, index: c_int) -> Option<String> {
+    runtime.address("hipDeviceGetPCIBusId").ok()?;
+    let mut buffer = [0u8; 64];
+    // SAFETY: the buffer has the stated length.
+    let status = unsafe {
+        crate::hipDeviceGetPCIBusId(buffer.as_mut_ptr().cast(), buffer.len() as c_int, index)
+    };
+    (status == crate::hipSuccess).then(|| text(&buffer))
+}
+
+fn text(bytes: &[u8]) -> String {
+    let text = CStr::from_bytes_until_nul(bytes).unwrap_or_default();
+    text.to_string_lossy().trim().to_owned()
 }
 
 /// Where one form of `hipDeviceProp_t` keeps its fields. The bindings hold only the compiled form.
@@ -97,6 +177,10 @@ struct Layout {
     total_memory: usize,
     arch_name: usize,
     integrated: usize,
+    warp_size: usize,
+    compute_units: usize,
+    shared_memory: usize,
+    max_threads: usize,
 }
 
 const HIP_5: Layout = Layout {
@@ -104,6 +188,10 @@ const HIP_5: Layout = Layout {
     total_memory: 256,
     arch_name: 396,
     integrated: 652,
+    warp_size: 276,
+    compute_units: 336,
+    shared_memory: 264,
+    max_threads: 280,
 };
 
 const HIP_6: Layout = Layout {
@@ -111,6 +199,10 @@ const HIP_6: Layout = Layout {
     total_memory: 288,
     arch_name: 1160,
     integrated: 396,
+    warp_size: 308,
+    compute_units: 388,
+    shared_memory: 296,
+    max_threads: 320,
 };
 
 #[repr(C, align(8))]
@@ -123,11 +215,6 @@ impl Properties {
         let mut bytes = [0; N];
         bytes.copy_from_slice(&self.0[offset..offset + N]);
         bytes
-    }
-
-    fn text(&self, offset: usize) -> String {
-        let text = CStr::from_bytes_until_nul(&self.0[offset..offset + 256]).unwrap_or_default();
-        text.to_string_lossy().trim().to_owned()
     }
 }
 
@@ -142,12 +229,26 @@ mod tests {
     fn the_layout_is_that_of_the_compiled_bindings() {
         let layout = if cfg!(hip_6_1) { HIP_6 } else { HIP_5 };
         assert!(size_of::<hipDeviceProp_t>() <= Properties::SIZE);
-        assert_eq!(offset_of!(hipDeviceProp_t, name), 0);
+        macro_rules! offsets {
+            ($($field:ident),*) => { [$(offset_of!(hipDeviceProp_t, $field)),*] };
+        }
         assert_eq!(
-            offset_of!(hipDeviceProp_t, totalGlobalMem),
-            layout.total_memory
+            offsets!(name, totalGlobalMem, gcnArchName, integrated),
+            [0, layout.total_memory, layout.arch_name, layout.integrated]
         );
-        assert_eq!(offset_of!(hipDeviceProp_t, gcnArchName), layout.arch_name);
-        assert_eq!(offset_of!(hipDeviceProp_t, integrated), layout.integrated);
+        assert_eq!(
+            offsets!(
+                warpSize,
+                multiProcessorCount,
+                sharedMemPerBlock,
+                maxThreadsPerBlock
+            ),
+            [
+                layout.warp_size,
+                layout.compute_units,
+                layout.shared_memory,
+                layout.max_threads
+            ]
+        );
     }
 }

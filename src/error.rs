@@ -1,5 +1,6 @@
-//! The error of every safe function at the crate's root.
+//! The error of every safe function that needs HIP.
 
+use std::ffi::c_int;
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use crate::discover::{NotFound, Trace};
 use crate::{hipError_t, hiprtcResult};
 
-/// The sort of an [`Error`].
+/// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -25,6 +26,14 @@ pub enum ErrorKind {
     Hiprtc,
     /// An argument is not valid, such as an architecture that the compiler does not know.
     InvalidInput,
+    /// Another library of ROCm is absent, damaged or does not load.
+    NoLibrary,
+    /// A library or [`load_from`](crate::load_from) needs another HIP runtime than the one in the process.
+    OtherRuntime,
+    /// A function of another library returned [`Error::library_status`].
+    Library,
+    /// The process cannot use HIP now: it is exiting, or was forked while HIP was being loaded.
+    ProcessState,
 }
 
 /// Why HIP cannot be used, or what it reported. The message says what to do, where that is known.
@@ -37,13 +46,14 @@ pub(crate) struct Details {
     pub message: String,
     pub status: Option<hipError_t>,
     pub hiprtc_status: Option<hiprtcResult>,
+    pub library_status: Option<c_int>,
     pub log: Option<String>,
     pub caller: Option<&'static Location<'static>>,
     not_found: Option<NotFound>,
 }
 
 impl Error {
-    /// The sort of error, for a program to act on.
+    /// The kind of error, for a program to act on.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -56,6 +66,11 @@ impl Error {
     /// The status that a hiprtc function returned.
     pub fn hiprtc_status(&self) -> Option<hiprtcResult> {
         self.0.hiprtc_status
+    }
+
+    /// The status that a function of another library, such as hipBLAS, returned.
+    pub fn library_status(&self) -> Option<c_int> {
+        self.0.library_status
     }
 
     /// What the compiler wrote, if [`compile_source`](crate::compile_source) failed. The message includes it.
@@ -74,6 +89,7 @@ impl Error {
             message,
             status: None,
             hiprtc_status: None,
+            library_status: None,
             log: None,
             caller: None,
             not_found: None,
@@ -88,7 +104,8 @@ impl Error {
 
 impl From<NotFound> for Error {
     fn from(error: NotFound) -> Self {
-        Self::new(ErrorKind::NoRuntime, error.to_string()).with(|it| it.not_found = Some(error))
+        Self::new(ErrorKind::NoRuntime, error.to_string())
+            .with(|details| details.not_found = Some(error))
     }
 }
 

@@ -1,5 +1,6 @@
 //! File access that a strange file system cannot stall or flood.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -39,53 +40,59 @@ fn without_verbatim_prefix(path: &str) -> Option<PathBuf> {
     }
 }
 
-/// The entries of `dir` whose lower-case names start with `start`, the highest numbers first.
-pub fn entries_starting_with(dir: &Path, start: &str) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
-    let Ok(mut entries) = fs::read_dir(dir) else {
-        return paths;
-    };
-    while let Some(Ok(entry)) = entries.next() {
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .to_ascii_lowercase()
-            .starts_with(start)
-        {
-            insert_newest_first(&mut paths, entry.path());
-        }
-    }
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((real_path(a), real_path(b)), (Ok(a), Ok(b)) if a == b)
+}
+
+/// `paths`, less each that is equal to an earlier one.
+pub fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut seen = BTreeSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
     paths
 }
 
-/// Keeps `paths` ordered by the numbers in their file names, so that 6.10 is newer than 6.9.
-pub fn insert_newest_first(paths: &mut Vec<PathBuf>, path: PathBuf) {
-    let new = numbers_in_name(&path);
-    let goes_before = |other: &PathBuf| {
-        let numbers = numbers_in_name(other);
-        numbers > new || numbers == new && *other < path
+/// `paths`, less each that leads to the same file as an earlier one.
+pub fn distinct_files(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut seen = BTreeSet::new();
+    paths.retain(|path| seen.insert(real_path(path).unwrap_or_else(|_| path.clone())));
+    paths
+}
+
+/// The entries of `dir` whose lower-case names are wanted, the highest numbers first.
+pub fn entries(dir: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(dir) else {
+        return Vec::new();
     };
-    paths.insert(paths.partition_point(goes_before), path);
+    let mut paths: Vec<_> = entries
+        .map_while(Result::ok)
+        .filter(|entry| is_wanted(&entry.file_name().to_string_lossy().to_ascii_lowercase()))
+        .map(|entry| entry.path())
+        .collect();
+    sort_newest_first(&mut paths);
+    paths
+}
+
+/// The entries of `dir` whose lower-case names start with `start`, the highest numbers first.
+pub fn entries_starting_with(dir: &Path, start: &str) -> Vec<PathBuf> {
+    entries(dir, &|name| name.starts_with(start))
+}
+
+/// Orders `paths` by the numbers in their file names, so that 6.10 is newer than 6.9.
+pub fn sort_newest_first(paths: &mut [PathBuf]) {
+    paths.sort_by(|a, b| numbers_in_name(b).cmp(&numbers_in_name(a)).then(a.cmp(b)));
 }
 
 fn numbers_in_name(path: &Path) -> Vec<u32> {
-    let mut numbers = Vec::new();
-    for digits in name(path).split(|c: char| !c.is_ascii_digit()) {
-        if let Ok(number) = digits.parse() {
-            numbers.push(number);
-        }
-    }
-    numbers
+    name(path)
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .collect()
 }
 
 /// Appends `relative`, written with `/`, using the platform's own separator.
 pub fn below(dir: &Path, relative: &str) -> PathBuf {
     let mut path = dir.to_owned();
-    for part in relative.split('/') {
-        if !part.is_empty() {
-            path.push(part);
-        }
-    }
+    path.extend(relative.split('/').filter(|part| !part.is_empty()));
     path
 }
 
@@ -101,7 +108,7 @@ mod tests {
 
     #[test]
     fn windows_paths_lose_their_verbatim_prefix() {
-        let plain = |path| without_verbatim_prefix(path).map(|it| it.display().to_string());
+        let plain = |path| without_verbatim_prefix(path).map(|plain| plain.display().to_string());
         assert_eq!(plain(r"\\?\C:\ROCm").as_deref(), Some(r"C:\ROCm"));
         assert_eq!(plain(r"\\?\UNC\host\rocm").as_deref(), Some(r"\\host\rocm"));
         assert_eq!(plain(r"\\?\Volume{1}\rocm"), None);

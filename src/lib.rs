@@ -79,6 +79,7 @@ pub mod build;
 #[cfg(feature = "code-object")]
 pub mod code_object;
 pub mod discover;
+pub mod library;
 pub mod rtc;
 pub mod topics;
 
@@ -87,17 +88,20 @@ mod device;
 mod directives;
 mod error;
 mod files;
+mod include_path;
 mod kernel_host;
 mod loader;
 mod memory;
 mod os_bytes;
+mod process;
 mod raw;
 mod status;
 mod text;
 
 pub use device::{devices, Device};
 pub use error::{Error, ErrorKind};
-pub use loader::{get_hip_include_path, is_available, load, Runtime};
+pub use include_path::get_hip_include_path;
+pub use loader::{is_available, load, load_from, load_if_in_process, Library, Runtime};
 pub use memory::{memory_kind, MemoryKind};
 pub use raw::*;
 pub use rtc::compile_source;

@@ -28,11 +28,6 @@ pub fn to_path(bytes: &[u8]) -> PathBuf {
 
 /// The parts between the separators, less the empty ones.
 pub fn split(bytes: &[u8], separator: u8) -> Vec<&[u8]> {
-    let mut parts = Vec::new();
-    for part in bytes.split(|&byte| byte == separator) {
-        if !part.is_empty() {
-            parts.push(part);
-        }
-    }
-    parts
+    let parts = bytes.split(|&byte| byte == separator);
+    parts.filter(|part| !part.is_empty()).collect()
 }

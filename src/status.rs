@@ -1,28 +1,18 @@
-//! Status codes as `Result`s, and refusals as status codes.
+//! Status codes as `Result`s.
 
-use std::cell::Cell;
-use std::ffi::{c_char, c_uint, CStr};
+use std::ffi::{c_char, c_int, c_uint, CStr};
 use std::panic::Location;
 
-use crate::{hipError_t, hiprtcResult, loader, Error, ErrorKind};
+use crate::discover::{Environment, Verdict};
+use crate::loader::lazy::hip::{HIPRTC, RUNTIME};
+use crate::loader::{self, refusal, LazyLibrary};
+use crate::text::shown;
+use crate::{hipError_t, hiprtcResult, Error, ErrorKind};
 
 type Names = &'static [(c_uint, &'static str)];
 
 /// Those of the runtime and of hiprtc, so that a status has its name with no runtime to ask.
 const NAMES: (Names, Names) = include!("../bindings/status_names.rs");
-
-/// A call that the loader answered in place of HIP.
-struct Refusal {
-    status: c_uint,
-    in_hiprtc: bool,
-    reason: Error,
-}
-
-thread_local! {
-    // For MinGW, clippy does not see the `const`.
-    #[allow(clippy::missing_const_for_thread_local)]
-    static LAST_REFUSAL: Cell<Option<Refusal>> = const { Cell::new(None) };
-}
 
 /// Turns the status of a HIP function into a `Result`.
 ///
@@ -62,7 +52,8 @@ pub fn check_hiprtc(status: hiprtcResult) -> Result<(), Error> {
 fn runtime_error(status: hipError_t) -> Error {
     let ask = |function: unsafe extern "C" fn(hipError_t) -> *const c_char| {
         // Describing an error must not be what loads the runtime.
-        if !cfg!(feature = "link") && loader::loaded().is_none() {
+        let is_loaded = loader::loaded().is_some() && RUNTIME.is_available();
+        if !is_loaded && !cfg!(feature = "link") {
             return None;
         }
         // SAFETY: both functions take any number, and return null or a static C string.
@@ -75,67 +66,91 @@ fn runtime_error(status: hipError_t) -> Error {
     let description = description
         .map(|text| format!(": {text}"))
         .unwrap_or_default();
-    let error = Error::new(ErrorKind::Hip, format!("{name} ({status}){description}"));
-    let caller = Some(Location::caller());
-    with_refusal(error, status, false).with(|it| (it.status, it.caller) = (Some(status), caller))
+    let mut message = format!("{name} ({status}){description}");
+    if cfg!(windows) && status == crate::hipErrorNoDevice {
+        message.extend(older_runtime_advice());
+    }
+    let error = explained(ErrorKind::Hip, message, &RUNTIME, status as c_int);
+    error.with(|details| details.status = Some(status))
+}
+
+/// On Windows the newest runtime is taken, though only an older one may support the GPU.
+fn older_runtime_advice() -> Option<String> {
+    let loaded = loader::loaded()?.version();
+    let trace = Environment::current().search_all();
+    let older = trace
+        .candidates()
+        .iter()
+        .find_map(|candidate| match candidate.verdict() {
+            Verdict::Shadowed(other) if other.version().major() < loaded.major() => Some(other),
+            _ => None,
+        })?;
+    Some(format!(
+        ". HIP {loaded} sees no GPU, but the older HIP {} is installed too, and may support yours. \
+         To use it, set HIP_PATH to {}",
+        older.version(),
+        shown(older.runtime_library())
+    ))
 }
 
 #[cold]
 #[track_caller]
 fn hiprtc_error(status: hiprtcResult) -> Error {
     let name = name(NAMES.1, status).unwrap_or_else(|| "unknown hiprtc status".to_owned());
-    let error = Error::new(ErrorKind::Hiprtc, format!("{name} ({status})"));
-    let caller = Some(Location::caller());
-    with_refusal(error, status, true)
-        .with(|it| (it.hiprtc_status, it.caller) = (Some(status), caller))
+    let error = explained(
+        ErrorKind::Hiprtc,
+        format!("{name} ({status})"),
+        &HIPRTC,
+        status as c_int,
+    );
+    error.with(|details| details.hiprtc_status = Some(status))
 }
 
-fn name(names: Names, status: c_uint) -> Option<String> {
+impl LazyLibrary {
+    /// Turns a status of this library into a `Result`, as [`check`] does for HIP. Success is 0.
+    #[inline]
+    #[track_caller]
+    pub fn check(&self, status: c_int) -> Result<(), Error> {
+        match status {
+            0 => Ok(()),
+            _ => Err(self.error(status)),
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn error(&self, status: c_int) -> Error {
+        let unknown = || format!("unknown {} status", self.description.name);
+        let name = name(self.status_names, status).unwrap_or_else(unknown);
+        let error = explained(
+            ErrorKind::Library,
+            format!("{name} ({status})"),
+            self,
+            status,
+        );
+        error.with(|details| details.library_status = Some(status))
+    }
+}
+
+fn name<Status: PartialEq>(names: &[(Status, &str)], status: Status) -> Option<String> {
     let entry = names.iter().find(|(value, _)| *value == status);
     entry.map(|(_, name)| (*name).to_owned())
 }
 
-fn with_refusal(error: Error, status: c_uint, in_hiprtc: bool) -> Error {
-    let refusal = LAST_REFUSAL.try_with(Cell::take).ok().flatten();
-    let Some(Refusal { reason, .. }) =
-        refusal.filter(|it| (it.status, it.in_hiprtc) == (status, in_hiprtc))
-    else {
-        return error;
-    };
-    let is_only_cause = match reason.kind() {
-        ErrorKind::NoRuntime => loader::loaded().is_none(),
-        kind => kind == ErrorKind::NoHiprtc,
-    };
-    match is_only_cause {
-        true => reason.with(|it| it.message = format!("{error}: {}", it.message)),
-        // HIP returns these statuses too, and the refusal may belong to an earlier call.
-        false => {
-            error.with(|it| it.message += &format!(". This thread's last refused call: {reason}"))
+/// The error for a status of `library`, with the reason if the loader refused the call.
+#[track_caller]
+fn explained(kind: ErrorKind, message: String, library: &LazyLibrary, status: c_int) -> Error {
+    let error = match refusal::take(&library.description, status) {
+        None => Error::new(kind, message),
+        Some(reason) if !library.is_available() => {
+            reason.with(|details| details.message = format!("{message}: {}", details.message))
         }
-    }
-}
-
-pub(crate) fn belongs_to_hiprtc(function: &str) -> bool {
-    function.starts_with("hiprtc")
-}
-
-/// The status that a refused call to `function` returns. `check` picks up the reason.
-#[cfg(not(feature = "link"))]
-pub(crate) fn of_refusal(function: &str, reason: Error) -> c_uint {
-    let in_hiprtc = belongs_to_hiprtc(function);
-    let status = match reason.kind() {
-        _ if in_hiprtc => crate::HIPRTC_ERROR_INTERNAL_ERROR,
-        ErrorKind::MissingFunction => crate::hipErrorSharedObjectSymbolNotFound,
-        ErrorKind::AbiMismatch => crate::hipErrorNotSupported,
-        _ => crate::hipErrorInsufficientDriver,
+        // The library returns these statuses too, and the refusal may belong to an earlier call.
+        Some(reason) => Error::new(
+            kind,
+            format!("{message}. This thread's last refused call: {reason}"),
+        ),
     };
-    // A thread that is ending has no storage left, and no use for the reason.
-    let _ = LAST_REFUSAL.try_with(|last| {
-        last.set(Some(Refusal {
-            status,
-            in_hiprtc,
-            reason,
-        }))
-    });
-    status
+    let caller = Some(Location::caller());
+    error.with(|details| details.caller = caller)
 }

@@ -21,9 +21,10 @@ pub fn to(
     installation: &Installation,
     environment: &Environment,
 ) -> Result<(), String> {
-    let (dir, names) = match environment.target.is_windows() {
-        true => import_libraries(installation)?,
-        false => write_linker_scripts(cargo, installation)?,
+    let (dir, names) = if environment.target.is_windows() {
+        import_libraries(installation)?
+    } else {
+        write_linker_scripts(cargo, installation)?
     };
     let dir = cargo.path_text(&dir).ok_or_else(|| unusable_path(&dir))?;
     cargo.add("rustc-link-search", &format!("native={dir}"));

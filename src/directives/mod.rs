@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::discover::{Environment, Trace};
+use crate::discover::{Candidate, Environment, Trace};
 use crate::text::shown;
 
 /// Lines for Cargo. They are held back until all went well, so that a failure shows its error alone.
@@ -81,13 +81,26 @@ impl Directives {
         }
     }
 
+    /// Like [`Self::rerun_if_variables_change`], but leaves out general variables such as `PATH`,
+    /// unless they led the search of `trace` to its installation.
+    #[allow(dead_code)] // Only build.rs calls it.
+    pub fn rerun_if_rocm_variables_change(
+        &mut self,
+        environment: &Environment,
+        trace: Option<&Trace>,
+    ) {
+        for name in environment.variables_that_mattered(trace) {
+            self.add("rerun-if-env-changed", &name);
+        }
+    }
+
     /// Warns of variables that were passed over, and watches the files that the search found.
     pub fn report(&mut self, trace: &Trace, environment: &Environment) {
         trace.print_if_debugging(environment);
         for candidate in trace.unusable_variables() {
             self.add("warning", &candidate.to_string());
         }
-        for library in trace.candidates().iter().filter_map(|it| it.library()) {
+        for library in trace.candidates().iter().filter_map(Candidate::library) {
             self.rerun_if_changed(library);
         }
         if let Ok(installation) = trace.installation() {

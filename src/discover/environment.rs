@@ -1,12 +1,13 @@
 //! All that a search depends on besides the files themselves.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::target::Target;
-use super::{path_list, shipped};
+use super::{layout, path_list, shipped};
 use crate::files;
 use crate::os_bytes;
 
@@ -17,7 +18,7 @@ use crate::os_bytes;
 #[derive(Clone)]
 pub struct Environment {
     variables: Vec<(OsString, OsString)>,
-    variables_read: Arc<Mutex<Vec<String>>>,
+    variables_read: Arc<Mutex<BTreeSet<String>>>,
     root: PathBuf,
     pub(crate) target: Target,
     /// Whether this machine's own ROCm is useless to the target.
@@ -32,11 +33,24 @@ pub struct Environment {
 /// What only a running program knows.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Process {
-    pub loaded_runtime: Option<PathBuf>,
+    /// The libraries that it holds, by the paths under which they were loaded.
+    pub libraries: Vec<PathBuf>,
     /// The folder of the runtime that the build found.
     pub built_library_dir: Option<PathBuf>,
-    /// Where the system loader would look for a soname.
+    /// Where the system loader would look for a soname that this crate asks for.
     pub loader_dirs: Vec<PathBuf>,
+    /// Likewise for one that another library needs, which this crate's runpath does not serve.
+    pub dependency_dirs: Vec<PathBuf>,
+    pub python: Option<Python>,
+}
+
+/// The Python interpreter that the process runs.
+#[derive(Clone, Debug)]
+pub(crate) struct Python {
+    /// The process's first argument.
+    pub started_as: PathBuf,
+    /// The file that holds this crate's code.
+    pub extension: PathBuf,
 }
 
 /// Majors that count as known although no shipped set has them. Feature `bindgen` adds them.
@@ -87,9 +101,7 @@ impl Environment {
     }
 
     pub(crate) fn with_process_variables(mut self) -> Self {
-        for variable in std::env::vars_os() {
-            self.variables.push(variable);
-        }
+        self.variables.extend(std::env::vars_os());
         self
     }
 
@@ -109,18 +121,12 @@ impl Environment {
     fn index_of(&self, name: &OsStr) -> Option<usize> {
         let ignores_case = self.target.is_windows();
         let mut variables = self.variables.iter();
-        variables.position(|(it, _)| it == name || ignores_case && it.eq_ignore_ascii_case(name))
+        variables.position(|(set, _)| set == name || ignores_case && set.eq_ignore_ascii_case(name))
     }
 
     /// A variable's value as it stands, unless it is blank.
     pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
-        let mut read = self
-            .variables_read
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if !read.iter().any(|it| it == name) {
-            read.push(name.to_owned());
-        }
+        self.read_names().insert(name.to_owned());
         let (_, value) = &self.variables[self.index_of(name.as_ref())?];
         (!path_list::trim(&os_bytes::from_os(value)).is_empty()).then_some(value)
     }
@@ -138,13 +144,22 @@ impl Environment {
 
     /// The paths that a variable lists. A relative one stays so only if there is no working folder.
     pub(crate) fn paths(&self, name: &str) -> Vec<PathBuf> {
-        let mut paths = self.paths_as_written(name);
-        if let Some(dir) = &self.working_dir {
-            for path in &mut paths {
-                *path = dir.join(&path);
-            }
-        }
-        paths
+        let paths = self.paths_as_written(name).into_iter();
+        paths.map(|path| self.absolute(path)).collect()
+    }
+
+    /// One path, such as a settings file holds, cleaned like those of a variable.
+    pub(crate) fn path_as_typed(&self, path: &Path) -> PathBuf {
+        let cleaned = path_list::single(path.as_os_str(), self.target.is_windows(), self.home());
+        // An empty path must not become the current folder.
+        cleaned.map(|path| self.absolute(path)).unwrap_or_default()
+    }
+
+    fn absolute(&self, path: PathBuf) -> PathBuf {
+        self.working_dir
+            .as_ref()
+            .map(|dir| dir.join(&path))
+            .unwrap_or(path)
     }
 
     pub(crate) fn paths_as_written(&self, name: &str) -> Vec<PathBuf> {
@@ -161,26 +176,26 @@ impl Environment {
         };
         self.variable(name)
             .map(Path::new)
-            .filter(|it| it.is_absolute())
+            .filter(|home| home.is_absolute())
     }
 
     /// The name under which `name` is set for the target. A cross build never falls back to the
     /// plain name, which describes the host.
     pub(crate) fn name_for_target(&self, name: &str) -> Option<String> {
+        let mut names = Vec::new();
         if self.process.is_none() {
             let underscored = self.target.as_suffix();
-            for suffix in [
+            let suffixes = [
                 &self.target.triple,
                 &underscored,
                 &underscored.to_ascii_uppercase(),
-            ] {
-                let name = format!("{name}_{suffix}");
-                if self.variable(&name).is_some() {
-                    return Some(name);
-                }
-            }
+            ];
+            names.extend(suffixes.map(|suffix| format!("{name}_{suffix}")));
         }
-        (!self.is_cross_build && self.variable(name).is_some()).then(|| name.to_owned())
+        if !self.is_cross_build {
+            names.push(name.to_owned());
+        }
+        names.into_iter().find(|name| self.variable(name).is_some())
     }
 
     pub(crate) fn paths_for_target(&self, name: &str) -> Vec<PathBuf> {
@@ -193,10 +208,25 @@ impl Environment {
     }
 
     /// The names that were asked for so far: a build script reruns when one of them changes.
-    #[cfg_attr(not(feature = "build"), allow(dead_code))]
     pub(crate) fn variables_read(&self) -> Vec<String> {
-        let read = self.variables_read.lock();
-        read.unwrap_or_else(PoisonError::into_inner).clone()
+        self.read_names().iter().cloned().collect()
+    }
+
+    fn read_names(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.variables_read
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn loaded_libraries(&self) -> &[PathBuf] {
+        self.process
+            .as_ref()
+            .map_or(&[], |process| &process.libraries)
+    }
+
+    pub(crate) fn loaded_runtime(&self) -> Option<&PathBuf> {
+        let mut libraries = self.loaded_libraries().iter();
+        libraries.find(|path| layout::is_runtime_name(&files::name(path)))
     }
 
     pub(crate) fn below_root(&self, path: &str) -> PathBuf {

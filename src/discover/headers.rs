@@ -8,7 +8,7 @@ use crate::files;
 /// The folder that holds `hip/` in `prefix`, and the version of those headers, if it agrees with `wanted`.
 pub fn in_prefix(prefix: &Path, wanted: Option<Version>) -> Option<(PathBuf, Version)> {
     let dir = prefix.join("include");
-    let version = version_in(&dir).filter(|it| it.fits(wanted))?;
+    let version = version_in(&dir).filter(|version| version.fits(wanted))?;
     if !files::below(&dir, "hip/hip_runtime_api.h").is_file() {
         return None;
     }
@@ -17,16 +17,9 @@ pub fn in_prefix(prefix: &Path, wanted: Option<Version>) -> Option<(PathBuf, Ver
 
 /// Like [`in_prefix`], for the first place in the search order that has such headers.
 pub fn anywhere(environment: &Environment, wanted: Option<Version>) -> Option<(PathBuf, Version)> {
-    for step in places::steps(environment) {
-        for place in step(environment) {
-            for prefix in place.prefixes(environment) {
-                if let (None, Some(found)) = (&place.refusal, in_prefix(&prefix, wanted)) {
-                    return Some(found);
-                }
-            }
-        }
-    }
-    None
+    places::trusted(environment)
+        .flat_map(|place| place.prefixes(environment))
+        .find_map(|prefix| in_prefix(&prefix, wanted))
 }
 
 /// The headers for a runtime in `prefix`: its own if they fit, else any of the same major.minor.
@@ -47,17 +40,15 @@ pub fn version_in(include_dir: &Path) -> Option<Version> {
 /// The first version that a file in `prefix` states and that agrees with `known`.
 /// `.info/version` is not among them: it is ROCm's.
 pub fn stated_version(prefix: &Path, known: Option<Version>) -> Option<Version> {
-    for file in [
+    [
         "include/hip/hip_version.h",
         "share/hip/version",
         "bin/.hipVersion",
-    ] {
-        match Version::from_definitions(&text(&prefix.join(file)).unwrap_or_default()) {
-            Some(version) if version.fits(known) => return Some(version),
-            _ => {}
-        }
-    }
-    pytorch_version(prefix).filter(|it| it.fits(known))
+    ]
+    .iter()
+    .filter_map(|file| Version::from_definitions(&text(&prefix.join(file))?))
+    .find(|version| version.fits(known))
+    .or_else(|| pytorch_version(prefix).filter(|version| version.fits(known)))
 }
 
 /// PyTorch's wheels hold libraries without versions, but `version.py` says `hip = '6.2.41133-dd7f9'`.

@@ -24,17 +24,16 @@ pub fn ask(
     };
     let output =
         system::run(program, environment, deadline).map_err(|problem| failure(&problem))?;
-    let mut paths = Vec::new();
-    for line in os_bytes::split(&output, b'\n') {
-        let path = os_bytes::to_path(path_list::trim(line));
-        if path.is_absolute() && paths.len() < ANSWER_LIMIT {
-            paths.push(path);
-        }
+    let paths: Vec<_> = output
+        .split(|&byte| byte == b'\n')
+        .map(|line| os_bytes::to_path(path_list::trim(line)))
+        .filter(|path| path.is_absolute())
+        .take(ANSWER_LIMIT)
+        .collect();
+    if paths.is_empty() {
+        return Err(failure("printed no path"));
     }
-    match paths.is_empty() {
-        true => Err(failure("printed no path")),
-        false => Ok(paths),
-    }
+    Ok(paths)
 }
 
 pub use system::is_executable;
@@ -59,7 +58,7 @@ mod system {
 
     pub fn is_executable(path: &Path) -> bool {
         path.metadata()
-            .is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     }
 
     pub fn run(
@@ -67,12 +66,9 @@ mod system {
         environment: &Environment,
         deadline: Instant,
     ) -> Result<Vec<u8>, String> {
-        let mut command = Command::new(program);
-        command.env_clear();
-        for (name, value) in environment.variables() {
-            command.env(name, value);
-        }
-        let mut child = command
+        let mut child = Command::new(program)
+            .env_clear()
+            .envs(environment.variables().iter().cloned())
             .arg("--path")
             // It would repeat these unchecked, and they were tried already.
             .env_remove("HIP_PATH")
@@ -105,7 +101,7 @@ mod system {
             // A program that ignores SIGCHLD never learns its children's status; the output must do.
             let succeeded = child
                 .try_wait()
-                .map_or(Some(true), |it| it.map(|status| status.success()));
+                .map_or(Some(true), |status| status.map(|status| status.success()));
             match pipe.read_to_end(&mut output) {
                 Err(error) if error.kind() != io::ErrorKind::WouldBlock => {
                     return Err(unreadable(error))

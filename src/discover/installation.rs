@@ -2,7 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{headers, layout, toolchain, Environment, Source, Version};
+use super::target::Target;
+use super::{headers, layout, places, toolchain, Environment, Source, Version};
+use crate::files;
+use crate::library::description::{Description, Packaging};
+use crate::library::hip::HIPRTC;
 
 /// A usable HIP runtime, and the hiprtc, headers and compiler that go with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +20,7 @@ pub struct Installation {
     include_dir: Option<PathBuf>,
     compiler: Option<PathBuf>,
     device_libraries: Option<PathBuf>,
+    tool_prefixes: Vec<PathBuf>,
 }
 
 impl Installation {
@@ -29,19 +34,21 @@ impl Installation {
         let target = &environment.target;
         let library_dir = runtime.parent().unwrap_or(runtime).to_owned();
         let prefix = layout::prefix_of(&library_dir, target);
-        let compiler = toolchain::compiler(environment, &prefix);
-        let holds_hiprtc = version.major() <= 6 && !target.is_windows();
+        let mut tool_prefixes = prefixes_that_link_to(runtime, environment);
+        tool_prefixes.push(prefix.clone());
+        let tool_prefixes = files::without_repeats(tool_prefixes);
+        let compiler = tool_prefixes
+            .iter()
+            .find_map(|prefix| toolchain::compiler(environment, prefix));
         Self {
             source: source.clone(),
             version,
-            hiprtc: layout::hiprtc_beside(runtime, version, target)
-                .or_else(|| holds_hiprtc.then(|| runtime.to_owned())),
+            hiprtc: file_of_part(&HIPRTC, runtime, version, target),
             include_dir: headers::for_runtime(&prefix, version, environment),
-            device_libraries: toolchain::device_libraries(
-                environment,
-                compiler.as_deref(),
-                &prefix,
-            ),
+            device_libraries: tool_prefixes.iter().find_map(|prefix| {
+                toolchain::device_libraries(environment, compiler.as_deref(), prefix)
+            }),
+            tool_prefixes,
             compiler,
             prefix,
             library_dir,
@@ -93,4 +100,43 @@ impl Installation {
     pub fn device_library_dir(&self) -> Option<&Path> {
         self.device_libraries.as_deref()
     }
+
+    /// The prefixes that may hold its tools, best first.
+    #[allow(dead_code)]
+    pub(crate) fn tool_prefixes(&self) -> impl Iterator<Item = &Path> {
+        self.tool_prefixes.iter().map(PathBuf::as_path)
+    }
+}
+
+/// The file with the functions of a library that is part of HIP, which may be the runtime's own.
+fn file_of_part(
+    library: &Description,
+    runtime: &Path,
+    version: Version,
+    target: &Target,
+) -> Option<PathBuf> {
+    let Packaging::WithRuntime { inside_until_major } = library.packaging else {
+        return None;
+    };
+    let is_inside = version.major() <= inside_until_major && !target.is_windows();
+    layout::companion(library, runtime, version, target)
+        .or_else(|| is_inside.then(|| runtime.to_owned()))
+}
+
+/// The prefixes in ROCm's variables that lead to `runtime`. Nix's `symlinkJoin` and Spack's views
+/// are trees of links, which hold a compiler that the runtime's real prefix lacks.
+fn prefixes_that_link_to(runtime: &Path, environment: &Environment) -> Vec<PathBuf> {
+    let target = &environment.target;
+    let leads_to_runtime = |prefix: &PathBuf| {
+        let mut runtimes = layout::runtimes_in(layout::library_dirs(prefix, target), target);
+        runtimes.any(|other| files::is_same_file(&other, runtime))
+    };
+    let places = places::rocm_variables(environment).into_iter();
+    places
+        .filter(|place| place.refusal.is_none())
+        .flat_map(|place| place.prefixes(environment))
+        .filter(|prefix| layout::prefix_of(prefix, target) == *prefix && leads_to_runtime(prefix))
+        // The real prefix keeps its real name.
+        .filter(|prefix| !runtime.starts_with(files::real_path(prefix).unwrap_or_default()))
+        .collect()
 }

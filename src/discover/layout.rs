@@ -5,34 +5,31 @@ use std::path::{Path, PathBuf};
 use super::target::Target;
 use super::{binary, shipped, Version};
 use crate::files;
+use crate::library::description::Description;
+use crate::library::hip::RUNTIME;
 
-/// The folders of `prefix` that may hold the runtime, itself first.
+/// The package of AMD's wheels that holds the runtime.
+pub const AMD_WHEEL: &str = "_rocm_sdk_core";
+
+/// The folders of `prefix` that may hold libraries, itself first.
 pub fn library_dirs(prefix: &Path, target: &Target) -> Vec<PathBuf> {
-    let lib = prefix.join("lib");
-    match target.is_windows() {
-        true => vec![prefix.into(), prefix.join("bin")],
-        false => vec![
-            prefix.into(),
-            lib.clone(),
-            prefix.join("lib64"),
-            lib.join(target.multiarch()),
-        ],
+    if target.is_windows() {
+        return vec![prefix.into(), prefix.join("bin")];
     }
+    let lib = prefix.join("lib");
+    let debian = lib.join(target.multiarch());
+    vec![prefix.into(), lib, prefix.join("lib64"), debian]
 }
 
 /// The prefix of the runtime in `library_dir`.
 pub fn prefix_of(library_dir: &Path, target: &Target) -> PathBuf {
-    let mut prefix = library_dir;
+    let holds_it = |prefix: &&Path| {
+        let dirs = library_dirs(prefix, target);
+        dirs.iter().any(|dir| same(dir, library_dir, target))
+    };
     // The outermost, since Debian's folder is `lib/x86_64-linux-gnu`.
-    for above in library_dir.ancestors().take(3) {
-        if library_dirs(above, target)
-            .iter()
-            .any(|it| same(it, library_dir, target))
-        {
-            prefix = above;
-        }
-    }
-    prefix.to_owned()
+    let outermost = library_dir.ancestors().take(3).filter(holds_it).last();
+    outermost.unwrap_or(library_dir).to_owned()
 }
 
 pub fn same(a: &Path, b: &Path, target: &Target) -> bool {
@@ -45,128 +42,162 @@ pub fn enclosing_prefixes(path: &Path, target: &Target) -> Vec<PathBuf> {
     const PARTS: &[&str] = &[
         "bin", "cmake", "hip", "include", "lib", "lib64", "llvm", "share",
     ];
-    let mut prefixes = Vec::new();
-    for path in path.ancestors() {
-        prefixes.push(path.to_owned());
+    let is_part = |path: &&Path| {
         let name = files::name(path).to_ascii_lowercase();
-        let is_part = PARTS.contains(&name.as_str())
+        PARTS.contains(&name.as_str())
             || name == target.multiarch()
-            || path.ends_with("lib64/rocm");
-        if !is_part && !path.is_file() {
-            break;
-        }
-    }
-    prefixes
+            || path.ends_with("lib64/rocm")
+            || path.is_file()
+    };
+    let parts = path.ancestors().take_while(is_part).count();
+    path.ancestors()
+        .take(parts + 1)
+        .map(PathBuf::from)
+        .collect()
 }
 
-/// Offers `accept` each runtime in `dirs` until it takes one. Folders are listed only after the
-/// usual names have failed, because that costs more.
-pub fn any_runtime(
-    dirs: &[PathBuf],
-    target: &Target,
-    accept: &mut dyn FnMut(&Path) -> bool,
-) -> bool {
-    for runtimes_in in [usual_runtimes, list_runtimes] {
-        for dir in dirs {
-            if runtimes_in(dir, target)
-                .iter()
-                .any(|runtime| accept(runtime))
-            {
-                return true;
-            }
+/// Whether `name` is a file of the library `stem`: `libhipblas.so.3`, `amdhip64_7.dll` or, with the
+/// hash that wheels add, `libhipblas-1a2b3c4d.so`. `libhipblaslt.so` is another library's.
+pub fn is_named(name: &str, stem: &str) -> bool {
+    let (name, stem) = (name.to_ascii_lowercase(), stem.to_ascii_lowercase());
+    let Some(rest) = name
+        .strip_prefix("lib")
+        .unwrap_or(&name)
+        .strip_prefix(&stem)
+    else {
+        return false;
+    };
+    let is_number = |text: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_digit() || "-_.".contains(c))
+    };
+    let is_hash = |text: &str| text.len() >= 8 && text.chars().all(|c| c.is_ascii_hexdigit());
+    match rest.split_once(".so") {
+        Some((hash, version)) => {
+            let is_versioned =
+                version.starts_with('.') && version.contains(|c: char| c.is_ascii_digit());
+            (hash.is_empty() || hash.strip_prefix('-').is_some_and(is_hash))
+                && (version.is_empty() || is_versioned)
         }
+        None => rest.strip_suffix(".dll").is_some_and(is_number),
     }
-    false
 }
 
-/// The runtimes in `dir` that have a usual name, best first.
+pub fn is_runtime_name(name: &str) -> bool {
+    is_named(name, RUNTIME.file_stem)
+}
+
+/// The files of the library `stem` in `dir`, the highest version first.
+pub fn files_of(stem: &str, dir: &Path, target: &Target) -> Vec<PathBuf> {
+    let is_for_target = |name: &str| name.ends_with(".dll") == target.is_windows();
+    let stem = stem.to_ascii_lowercase();
+    files::entries(dir, &|name| {
+        name.contains(&stem) && is_for_target(name) && is_named(name, &stem)
+    })
+}
+
+/// The runtimes in `dirs`, best first and with repeats. Folders are listed only after the usual
+/// names have failed, because that costs more.
+pub fn runtimes_in(dirs: Vec<PathBuf>, target: &Target) -> impl Iterator<Item = PathBuf> + '_ {
+    let usual: Vec<_> = dirs
+        .iter()
+        .flat_map(|dir| usual_runtimes(dir, target))
+        .collect();
+    let listed = dirs
+        .into_iter()
+        .flat_map(move |dir| files_of(RUNTIME.file_stem, &dir, target));
+    usual
+        .into_iter()
+        .chain(listed.filter(|path| version_in_name(path).is_some()))
+}
+
 fn usual_runtimes(dir: &Path, target: &Target) -> Vec<PathBuf> {
-    let mut runtimes = Vec::new();
-    let mut try_name = |name: &str| {
-        if dir.join(name).symlink_metadata().is_ok() {
-            runtimes.push(dir.join(name));
-        }
+    let stem = RUNTIME.file_stem;
+    let name = |major| match major {
+        5 if target.is_windows() => format!("{stem}.dll"),
+        _ if target.is_windows() => format!("{stem}_{major}.dll"),
+        _ => format!("lib{stem}.so.{major}"),
     };
-    if !target.is_windows() {
-        // The unversioned link leads to the one that the headers match.
-        try_name("libamdhip64.so");
-    }
-    for major in (shipped::OLDEST.0..shipped::NEWEST.0 + 1).rev() {
-        match (target.is_windows(), major) {
-            (true, 5) => try_name("amdhip64.dll"),
-            (true, _) => try_name(&format!("amdhip64_{major}.dll")),
-            (false, _) => try_name(&format!("libamdhip64.so.{major}")),
-        }
-    }
-    runtimes
+    // The unversioned link leads to the one that the headers match.
+    let link = (!target.is_windows()).then(|| format!("lib{stem}.so"));
+    link.into_iter()
+        .chain((shipped::OLDEST.0..=shipped::NEWEST.0).rev().map(name))
+        .map(|name| dir.join(name))
+        .filter(|path| path.symlink_metadata().is_ok())
+        .collect()
 }
 
-/// Every runtime in `dir`, whatever its version.
-fn list_runtimes(dir: &Path, target: &Target) -> Vec<PathBuf> {
-    let start = if target.is_windows() {
-        "amdhip64"
-    } else {
-        "libamdhip64.so"
-    };
-    let mut runtimes = Vec::new();
-    for path in files::entries_starting_with(dir, start) {
-        if version_in_name(&path).is_some() {
-            runtimes.push(path);
-        }
-    }
-    runtimes
-}
-
+/// The HIP version that a runtime's file name tells.
 pub fn version_in_name(library: &Path) -> Option<Version> {
     let name = files::name(library).to_ascii_lowercase();
-    match name
-        .strip_prefix("amdhip64")
-        .and_then(|it| it.strip_suffix(".dll"))
-    {
+    let between = name
+        .strip_prefix(RUNTIME.file_stem)
+        .and_then(|rest| rest.strip_suffix(".dll"));
+    match between {
         Some("") => Version::parse("5"),
         Some(number) => Version::parse(number.strip_prefix('_')?),
         None => Version::from_library_name(&name),
     }
 }
 
-/// The whole hiprtc library of the same version beside `runtime`.
-pub fn hiprtc_beside(runtime: &Path, version: Version, target: &Target) -> Option<PathBuf> {
-    let dir = runtime.parent()?;
-    let major = version.major();
-    let paths = match target.is_windows() {
+/// The intact file of a library that comes with `runtime`, and has its version.
+pub fn companion(
+    library: &Description,
+    runtime: &Path,
+    version: Version,
+    target: &Target,
+) -> Option<PathBuf> {
+    let (dir, stem, major) = (runtime.parent()?, library.file_stem, version.major());
+    let paths = if target.is_windows() {
         // What follows the major has no formula: hiprtc0602.dll, hiprtc07013.dll, hiprtc0714.dll.
-        true => files::entries_starting_with(dir, &format!("hiprtc{major:02}")),
-        false => vec![
-            dir.join(files::name(runtime).replace("amdhip64", "hiprtc")),
-            dir.join(format!("libhiprtc.so.{major}")),
-            dir.join("libhiprtc.so"),
-        ],
+        files::entries_starting_with(dir, &format!("{stem}{major:02}"))
+    } else {
+        vec![
+            dir.join(files::name(runtime).replace(RUNTIME.file_stem, stem)),
+            dir.join(format!("lib{stem}.so.{major}")),
+            dir.join(format!("lib{stem}.so")),
+        ]
     };
     let fits = |name: &str| version.fits(Version::from_library_name(name));
-    for path in paths {
-        let Ok(real) = files::real_path(&path) else {
-            continue;
-        };
-        let Ok(soname) = binary::inspect(&real, target) else {
-            continue;
-        };
-        if real != runtime && fits(&soname.unwrap_or_default()) && fits(&files::name(&real)) {
-            return Some(real);
-        }
-    }
-    None
+    let is_usable = |path: &PathBuf| {
+        let linkage = binary::inspect(path, target);
+        path != runtime
+            && fits(&files::name(path))
+            && linkage.is_ok_and(|linkage| fits(&linkage.soname.unwrap_or_default()))
+    };
+    paths
+        .iter()
+        .filter_map(|path| files::real_path(path).ok())
+        .find(is_usable)
 }
 
-/// The folders of the Python environment at `prefix` that hold its packages.
-pub fn site_packages(prefix: &Path, target: &Target) -> Vec<PathBuf> {
-    if target.is_windows() {
-        return vec![prefix.join("Lib").join("site-packages")];
-    }
-    let mut dirs = Vec::new();
-    for lib in ["lib", "lib64"] {
-        for python in files::entries_starting_with(&prefix.join(lib), "python") {
-            dirs.push(python.join("site-packages"));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_is_told_from_those_whose_names_begin_alike() {
+        for name in [
+            "libhipblas.so",
+            "libhipblas.so.3.2.70200",
+            "libhipblas.so.2.3-9a63ab0",
+            "libhipblas-1a2b3c4d.so.2",
+            "hipblas.dll",
+            "libhipblas.dll",
+            "HipBLAS_3.DLL",
+        ] {
+            assert!(is_named(name, "hipblas"), "{name}");
+        }
+        for name in [
+            "libhipblaslt.so.1",
+            "hipblaslt.dll",
+            "libhipblas-common.so",
+            "libhipblas_fortran.so",
+            "libhipblas.so.debug",
+            "libhipblas.sources",
+            "hipblas.lib",
+        ] {
+            assert!(!is_named(name, "hipblas"), "{name}");
         }
     }
-    dirs
 }

@@ -3,17 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use super::places::{Place, Shape};
-use super::{layout, nix, toolchain, Environment, Rejection, RejectionKind};
+use super::places::{nix, Place, Shape};
+use super::{layout, toolchain, Environment, Rejection, RejectionKind};
 use crate::text::{printable, shown};
 
 pub fn explain(place: &Place, environment: &Environment) -> Rejection {
-    let access = match place.path.is_file() {
-        true => Ok(()),
-        false => fs::read_dir(&place.path).map(drop),
-    };
-    if let Err(error) = access {
-        return Rejection::inaccessible(&place.path, &error);
+    if !place.path.is_file() {
+        if let Err(error) = fs::read_dir(&place.path) {
+            return Rejection::inaccessible(&place.path, &error);
+        }
     }
     for dir in place.library_dirs(environment) {
         match fs::read_dir(&dir) {
@@ -32,7 +30,7 @@ pub fn explain(place: &Place, environment: &Environment) -> Rejection {
     let has_compiler = || {
         prefixes
             .iter()
-            .any(|it| toolchain::compiler_at(it).is_some())
+            .any(|prefix| toolchain::compiler_at(prefix).is_some())
     };
     let part = prefixes
         .iter()

@@ -17,17 +17,17 @@
 //! ```
 
 // The build script compiles this module too, so it uses the standard library only and never asks
-// `cfg!` for the platform: there, that would be the host. Every user's build compiles it twice, which
-// is why it has plain loops and vectors: iterator adapters, maps and sorts doubled that time.
+// `cfg!` for the platform: there, that would be the host.
 
-mod binary;
+pub(crate) mod binary;
 mod environment;
 pub(crate) mod headers;
 mod hipconfig;
 mod installation;
-mod layout;
+pub(crate) mod layout;
+pub(crate) mod libraries;
 mod look_alike;
-mod nix;
+pub(crate) mod needs;
 mod path_list;
 mod places;
 mod rejection;
@@ -38,10 +38,12 @@ pub(crate) mod target;
 pub(crate) mod toolchain;
 mod trace;
 mod version;
+mod watched;
 
 pub use environment::Environment;
-pub(crate) use environment::{ExtraMajors, Process};
+pub(crate) use environment::{ExtraMajors, Process, Python};
 pub use installation::Installation;
+pub(crate) use places::Place;
 pub use rejection::{Rejection, RejectionKind};
 pub use report::NotFound;
 pub(crate) use search::Search;

@@ -7,22 +7,29 @@ use crate::os_bytes;
 
 /// The paths in `value`, with `separator` between them. Empty entries are left out.
 pub fn paths(value: &OsStr, separator: u8, home: Option<&Path>) -> Vec<PathBuf> {
+    let is_windows = separator == b';';
     let value = os_bytes::from_os(value);
-    let path = |entry: &[u8]| to_path(entry, separator == b';', home);
-    // A folder's real name wins over all guessing: it may hold a colon or end in a space.
-    for whole in [&value, trim(&value)] {
-        match path(whole) {
-            Some(whole) if whole.is_absolute() && whole.exists() => return vec![whole],
-            _ => {}
-        }
+    if let Some(path) = existing(&value, is_windows, home) {
+        return vec![path];
     }
-    let mut paths = Vec::new();
-    for entry in os_bytes::split(&value, separator) {
-        if let Some(path) = path(trim(entry)) {
-            paths.push(path);
-        }
-    }
-    paths
+    let entries = os_bytes::split(&value, separator).into_iter();
+    entries
+        .filter_map(|entry| to_path(trim(entry), is_windows, home))
+        .collect()
+}
+
+/// The one path in `value`, unless it is blank.
+pub fn single(value: &OsStr, is_windows: bool, home: Option<&Path>) -> Option<PathBuf> {
+    let value = os_bytes::from_os(value);
+    existing(&value, is_windows, home).or_else(|| to_path(trim(&value), is_windows, home))
+}
+
+/// A folder's real name wins over all guessing: it may hold a colon or end in a space.
+fn existing(value: &[u8], is_windows: bool, home: Option<&Path>) -> Option<PathBuf> {
+    [value, trim(value)]
+        .into_iter()
+        .filter_map(|text| to_path(text, is_windows, home))
+        .find(|path| path.is_absolute() && path.exists())
 }
 
 /// Removes the white space and quotes around a value.

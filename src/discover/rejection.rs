@@ -10,7 +10,7 @@ use super::{shipped, Version};
 use crate::files;
 use crate::text::printable;
 
-/// The sort of a [`Rejection`].
+/// The kind of a [`Rejection`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RejectionKind {
@@ -24,7 +24,7 @@ pub enum RejectionKind {
     LookAlike,
     /// `HIP_CLANG_PATH` names a compiler that has no runtime around it, which is normal.
     CompilerOnly,
-    /// The library is cut short, or is no library.
+    /// The library is truncated, or is not a library.
     Damaged,
     /// The library was built for another processor.
     OtherProcessor,
@@ -49,7 +49,7 @@ pub struct Rejection {
 }
 
 impl Rejection {
-    /// The sort of rejection, for a program to act on.
+    /// The kind of rejection, for a program to act on.
     pub fn kind(&self) -> RejectionKind {
         self.kind
     }
@@ -92,19 +92,12 @@ impl Rejection {
     }
 
     pub(super) fn flawed(library: &Path, flaw: Flaw) -> Self {
-        let (kind, problem) = match flaw {
-            Flaw::NotALibrary => (RejectionKind::Damaged, "is no shared library".to_owned()),
-            Flaw::CutShort => (RejectionKind::Damaged, "is cut short".to_owned()),
-            Flaw::OtherProcessor => (
-                RejectionKind::OtherProcessor,
-                "is for another processor".to_owned(),
-            ),
-            Flaw::Unreadable(error) => (
-                RejectionKind::Unreadable,
-                format!("cannot be read: {error}"),
-            ),
+        let kind = match flaw {
+            Flaw::NotALibrary | Flaw::Truncated => RejectionKind::Damaged,
+            Flaw::OtherProcessor => RejectionKind::OtherProcessor,
+            Flaw::Unreadable(_) => RejectionKind::Unreadable,
         };
-        Self::of_library(kind, library, &problem).with_fix("reinstall it")
+        Self::of_library(kind, library, &flaw.to_string()).with_fix("reinstall it")
     }
 
     pub(crate) fn of_library(kind: RejectionKind, library: &Path, problem: &str) -> Self {
@@ -116,12 +109,13 @@ impl Rejection {
         let (oldest, newest) = (shipped::OLDEST.0, shipped::NEWEST.0);
         let reason =
             format!("holds HIP {version}, but rocm-hip-sys knows only HIP {oldest} to {newest}");
-        let fix = match version.major() > newest {
-            true => "update rocm-hip-sys or build with its feature `bindgen`",
-            false => "install a newer ROCm",
+        let fix = if version.major() > newest {
+            "update rocm-hip-sys or build with its feature `bindgen`"
+        } else {
+            "install a newer ROCm"
         };
         Self::new(RejectionKind::UnknownVersion, reason).with_fix(format!(
-            "{fix} ({ALLOW_UNKNOWN_MAJOR}=1 takes it unchecked)"
+            "{fix} ({ALLOW_UNKNOWN_MAJOR}=1 loads it without the ABI checks)"
         ))
     }
 }

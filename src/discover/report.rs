@@ -1,6 +1,7 @@
 //! A search in words: the trace in full, and the error that fits a screen.
 
 use crate::text::tell_stderr;
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt;
 
@@ -22,7 +23,7 @@ impl NotFound {
         Self(Box::new(trace))
     }
 
-    /// The whole search.
+    /// Every place that was tried.
     pub fn trace(&self) -> &Trace {
         &self.0
     }
@@ -51,22 +52,36 @@ impl fmt::Display for NotFound {
                 );
             }
         };
-        writeln!(f, "no usable HIP runtime ({library}) was found")?;
+        write!(f, "no usable HIP runtime ({library}) was found")?;
+        if trace
+            .candidates
+            .iter()
+            .any(|candidate| candidate.source == Source::Program)
+        {
+            trace
+                .candidates
+                .iter()
+                .try_for_each(|candidate| write!(f, "\n  {candidate}"))?;
+            return write!(
+                f,
+                "\nGive `load_from` ROCm's prefix, or the file of its runtime."
+            );
+        }
+        writeln!(f)?;
 
-        let (mut empty, mut faults) = (Vec::new(), 0);
-        for candidate in &trace.candidates {
-            if !is_empty(candidate) {
-                faults += 1;
-                if faults <= SPELLED_OUT {
-                    writeln!(f, "  {candidate}")?;
-                }
-            } else if !empty.contains(&empty_place(candidate)) {
-                empty.push(empty_place(candidate));
-            }
+        let (empty, faulty): (Vec<_>, Vec<_>) = trace
+            .candidates
+            .iter()
+            .partition(|candidate| is_empty(candidate));
+        for candidate in faulty.iter().take(SPELLED_OUT) {
+            writeln!(f, "  {candidate}")?;
         }
-        if faults > SPELLED_OUT {
-            writeln!(f, "  and {} more", faults - SPELLED_OUT)?;
+        if faulty.len() > SPELLED_OUT {
+            writeln!(f, "  and {} more", faulty.len() - SPELLED_OUT)?;
         }
+        let mut empty: Vec<_> = empty.into_iter().map(empty_place).collect();
+        let mut seen = BTreeSet::new();
+        empty.retain(|place| seen.insert(place.clone()));
         if trace.is_cross_build {
             let variable = format!("ROCM_PATH_{}", trace.target.as_suffix());
             return write!(
@@ -79,7 +94,7 @@ impl fmt::Display for NotFound {
         let tried_hipconfig = trace
             .candidates
             .iter()
-            .any(|it| it.source == Source::Hipconfig);
+            .any(|candidate| candidate.source == Source::Hipconfig);
         let advice = if trace.target.is_windows() {
             "Install AMD's graphics driver or HIP SDK, or set HIP_PATH to the folder that holds bin"
         } else {
@@ -91,7 +106,7 @@ impl fmt::Display for NotFound {
         let slash = if trace.target.is_windows() { '\\' } else { '/' };
         write!(
             f,
-            "{advice}{slash}{library}.\nROCM_HIP_SYS_DEBUG=1 prints the whole search."
+            "{advice}{slash}{library}.\nROCM_HIP_SYS_DEBUG=1 prints every place that was tried."
         )
     }
 }
@@ -118,15 +133,12 @@ fn empty_place(candidate: &Candidate) -> String {
 }
 
 fn unset_variables(trace: &Trace) -> Vec<String> {
-    let mut unset = Vec::new();
-    for &name in ROCM_VARIABLES {
-        let names_it =
-            |it: &Candidate| matches!(&it.source, Source::Variable(set) if set.starts_with(name));
-        if !trace.candidates.iter().any(names_it) {
-            unset.push(name.to_owned());
-        }
-    }
-    unset
+    let is_set = |name: &str| {
+        let mut sources = trace.candidates.iter().map(Candidate::source);
+        sources.any(|source| matches!(source, Source::Variable(set) if set.starts_with(name)))
+    };
+    let unset = ROCM_VARIABLES.iter().filter(|name| !is_set(name));
+    unset.map(|name| name.to_string()).collect()
 }
 
 /// Writes `items` on as many lines as it takes.
@@ -156,6 +168,8 @@ impl fmt::Display for Source {
             Self::Variable(name) | Self::ActiveEnvironment(name) => {
                 return f.write_str(&printable(name))
             }
+            Self::Program => "given to load_from",
+            Self::Python => "Python's packages",
             Self::Build => "found at build time",
             Self::Hipconfig => "hipconfig",
             Self::WellKnown => "well-known prefix",

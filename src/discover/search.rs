@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::places::{self, Place, Shape};
+use super::places::{self, nix, Place, Shape};
 use super::target::Platform;
-use super::{binary, headers, hipconfig, layout, look_alike, nix};
+use super::{binary, headers, hipconfig, layout, look_alike};
 use super::{
     Candidate, Environment, Installation, Rejection, RejectionKind, Source, Trace, Verdict, Version,
 };
@@ -15,7 +15,8 @@ impl Environment {
     /// Finds the first usable installation. The order is:
     ///
     /// 0. a runtime that is in the process already;
-    /// 1. `ROCM_PATH`, `HIP_PATH`, `ROCM_HOME`, `HIP_CLANG_PATH`;
+    /// 1. `ROCM_PATH`, `HIP_PATH`, `ROCM_HOME`, `HIP_CLANG_PATH`; then, in a Python process,
+    ///    the wheels that it would import;
     /// 2. `LD_LIBRARY_PATH`, `VIRTUAL_ENV`, `CONDA_PREFIX`, `NIX_LDFLAGS`;
     /// 3. the installation that the build found;
     /// 4. the prefix that `hipconfig` lives in, else the one that it prints;
@@ -76,15 +77,19 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self) -> Trace {
-        for step in places::steps(self.environment) {
-            self.visit_all(step(self.environment));
-            if self.is_done() {
-                return self.trace;
-            }
+        let environment = self.environment;
+        self.visit_all(&mut places::in_order(environment));
+        let has_store =
+            environment.target.platform == Platform::Linux && !environment.is_cross_build;
+        if has_store && !self.is_done() {
+            self.visit_all(&mut nix::store(environment).into_iter());
         }
-        if self.environment.target.platform == Platform::Linux && !self.environment.is_cross_build {
-            self.visit_all(nix::places(self.environment));
-        }
+        self.trace
+    }
+
+    /// Looks at `place` and nowhere else.
+    pub fn run_in(mut self, place: &Place) -> Trace {
+        self.visit(place);
         self.trace
     }
 
@@ -92,11 +97,11 @@ impl<'a> Search<'a> {
         !self.exhaustive && (self.is_committed || self.trace.chosen.is_some())
     }
 
-    fn visit_all(&mut self, places: Vec<Place>) {
-        for place in &places {
-            if !self.is_done() {
-                self.visit(place);
-            }
+    /// Asks for no place after the one that ends the search, since asking reads variables.
+    fn visit_all(&mut self, places: &mut dyn Iterator<Item = Place>) {
+        while !self.is_done() {
+            let Some(place) = places.next() else { return };
+            self.visit(&place);
         }
     }
 
@@ -104,22 +109,14 @@ impl<'a> Search<'a> {
         if let Some(refusal) = &place.refusal {
             return self.record(place, None, Verdict::Rejected(refusal.clone()));
         }
-        if place.shape == Shape::Loaded {
-            self.is_committed = true;
-            self.judge(place, &place.path);
-            return;
+        self.is_committed |= place.shape == Shape::Loaded;
+        let (before, mut is_usable) = (self.trace.candidates.len(), false);
+        for runtime in place.runtimes(self.environment) {
+            is_usable |= self.judge(place, &runtime);
+            if self.is_done() {
+                return;
+            }
         }
-        let before = self.trace.candidates.len();
-        let names_library = place.shape == Shape::Named
-            && files::name(&place.path).contains("amdhip64")
-            && place.path.is_file();
-        let (dirs, target) = (
-            place.library_dirs(self.environment),
-            &self.environment.target,
-        );
-        let mut is_usable = |runtime: &Path| self.judge(place, runtime) || self.is_done();
-        let is_usable = names_library && is_usable(&place.path)
-            || layout::any_runtime(&dirs, target, &mut is_usable);
         if place.shape == Shape::Hipconfig && !is_usable {
             self.ask_hipconfig(place);
         } else if self.trace.candidates.len() == before {
@@ -133,7 +130,8 @@ impl<'a> Search<'a> {
             .hipconfig_deadline
             .get_or_insert_with(|| Instant::now() + hipconfig::TIME_LIMIT);
         match hipconfig::ask(&program.path, self.environment, *deadline) {
-            Ok(paths) => self.visit_all(places::all(&Source::Hipconfig, paths, Shape::Named)),
+            Ok(paths) => self
+                .visit_all(&mut places::all(&Source::Hipconfig, paths, Shape::Named).into_iter()),
             Err(rejection) => self.record(program, None, Verdict::Rejected(rejection)),
         }
     }
@@ -145,8 +143,9 @@ impl<'a> Search<'a> {
         let is_known = |candidate: &Candidate| candidate.library() == Some(&library);
         if let Some(index) = candidates.iter().position(is_known) {
             let is_usable = candidates[index].rejection().is_none();
-            let is_recorded =
-                |it: &Candidate| is_known(it) && it.source == place.source && it.path == place.path;
+            let is_recorded = |other: &Candidate| {
+                is_known(other) && other.source == place.source && other.path == place.path
+            };
             if !candidates.iter().any(is_recorded) {
                 self.record(place, Some(library), Verdict::SameAs(index));
             }
@@ -198,7 +197,7 @@ impl<'a> Search<'a> {
             reported = open(path)?;
             self.is_committed = true;
         }
-        let untold = || {
+        let unknown = || {
             Rejection::of_library(
                 RejectionKind::UnknownVersion,
                 library,
@@ -206,7 +205,7 @@ impl<'a> Search<'a> {
             )
             .with_fix("install the headers beside it")
         };
-        known(reported.or(from_files).ok_or_else(untold)?)
+        known(reported.or(from_files).ok_or_else(unknown)?)
     }
 
     fn record(&mut self, place: &Place, library: Option<PathBuf>, verdict: Verdict) {
@@ -219,14 +218,14 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Checks that `library` is whole and for the target, and returns its version as far as files tell.
+/// Checks that `library` is intact and for the target, and returns its version as far as files tell.
 fn check_file(library: &Path, environment: &Environment) -> Result<Option<Version>, Rejection> {
-    let soname = binary::inspect(library, &environment.target)
+    let linkage = binary::inspect(library, &environment.target)
         .map_err(|flaw| Rejection::flawed(library, flaw))?;
     // People rename and link libraries to please other programs; the soname stays true.
-    let by_soname = Version::from_library_name(&soname.unwrap_or_default());
+    let by_soname = Version::from_library_name(&linkage.soname.unwrap_or_default());
     let by_name = layout::version_in_name(library)
-        .filter(|it| it.fits(by_soname))
+        .filter(|version| version.fits(by_soname))
         .or(by_soname);
     Ok(headers::stated_version(&prefix_of(library, environment), by_name).or(by_name))
 }
@@ -238,10 +237,10 @@ fn check_major(
 ) -> Result<Version, Rejection> {
     let has_headers =
         || headers::for_runtime(&prefix_of(library, environment), version, environment).is_some();
-    match environment.knows_major(version.major(), has_headers) {
-        true => Ok(version),
-        false => Err(Rejection::unknown_major(version)),
+    if !environment.knows_major(version.major(), has_headers) {
+        return Err(Rejection::unknown_major(version));
     }
+    Ok(version)
 }
 
 fn prefix_of(library: &Path, environment: &Environment) -> PathBuf {

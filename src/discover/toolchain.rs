@@ -18,15 +18,11 @@ pub fn compiler_at(path: &Path) -> Option<PathBuf> {
     if path.is_file() {
         return Some(path.to_owned()).filter(|_| files::name(path).contains("clang"));
     }
-    for dir in ["", "lib/llvm/bin", "llvm/bin", "lib64/rocm/llvm/bin", "bin"] {
-        for name in ["clang++", "clang", "clang++.exe", "clang.exe"] {
-            let program = below(path, dir).join(name);
-            if program.is_file() {
-                return Some(program);
-            }
-        }
-    }
-    None
+    let names = ["clang++", "clang", "clang++.exe", "clang.exe"];
+    ["", "lib/llvm/bin", "llvm/bin", "lib64/rocm/llvm/bin", "bin"]
+        .iter()
+        .flat_map(|dir| names.map(|name| below(path, dir).join(name)))
+        .find(|program| program.is_file())
 }
 
 /// The folder of `ocml.bc`: `HIP_DEVICE_LIB_PATH`, else the compiler's own, else that of `prefix`.
@@ -37,14 +33,11 @@ pub fn device_libraries(
 ) -> Option<PathBuf> {
     let mut places = environment.paths_for_target("HIP_DEVICE_LIB_PATH");
     let compiler = compiler
-        .and_then(|it| files::real_path(it).ok())
+        .and_then(|compiler| files::real_path(compiler).ok())
         .unwrap_or_default();
     // Bitcode must not be newer than the compiler, so what came with it goes first.
     if let Some(llvm) = compiler.parent().and_then(Path::parent) {
-        places.append(&mut files::entries_starting_with(
-            &below(llvm, "lib/clang"),
-            "",
-        ));
+        places.extend(files::entries_starting_with(&below(llvm, "lib/clang"), ""));
         places.push(llvm.to_owned());
     }
     places.push(prefix.to_owned());

@@ -25,6 +25,10 @@ pub enum Source {
     SystemLoader,
     /// A `clr` package in the Nix store.
     NixStore,
+    /// The program named it to [`load_from`](crate::load_from).
+    Program,
+    /// The process runs Python, which would import a wheel from there.
+    Python,
 }
 
 impl Source {
@@ -118,7 +122,7 @@ impl Trace {
             let mut same_variable = self
                 .candidates
                 .iter()
-                .filter(|it| it.source == candidate.source);
+                .filter(|other| other.source == candidate.source);
             matches!(candidate.source, Source::Variable(_)) && same_variable.all(is_useless)
         })
     }

@@ -61,7 +61,9 @@ impl Version {
 
     /// Reads what `hipRuntimeGetVersion` gives.
     pub(crate) fn from_runtime(number: i32) -> Option<Self> {
-        let number = u32::try_from(number).ok().filter(|&it| it >= 10_000_000)?;
+        let number = u32::try_from(number)
+            .ok()
+            .filter(|&number| number >= 10_000_000)?;
         Some(Self {
             major: number / 10_000_000,
             minor: Some(number / 100_000 % 100),
@@ -81,17 +83,17 @@ impl Version {
     /// Reads `#define HIP_VERSION_MAJOR 6` or `HIP_VERSION_MAJOR=6`, and the lines beside it.
     pub(crate) fn from_definitions(text: &str) -> Option<Self> {
         let number = |name: &str| {
-            for line in text.split('\n') {
-                let Some((_, rest)) = line.split_once(name) else {
-                    continue;
-                };
-                let value = rest.trim_start_matches([' ', '\t', '=', '(']);
-                let digits = value.split(|c: char| !c.is_ascii_digit()).next()?;
-                if let Ok(number) = digits.parse() {
-                    return Some(number);
-                }
-            }
-            None
+            text.lines().find_map(|line| {
+                let value = line
+                    .split_once(name)?
+                    .1
+                    .trim_start_matches([' ', '\t', '=', '(']);
+                value
+                    .split(|c: char| !c.is_ascii_digit())
+                    .next()?
+                    .parse()
+                    .ok()
+            })
         };
         Some(Self {
             major: number("HIP_VERSION_MAJOR")?,

@@ -5,17 +5,39 @@ use std::ffi::c_int;
 
 /// A C library of ROCm, as data: its file, its headers, its names and its statuses.
 ///
-/// Only the name is required. Every method is `const`, so a description can be a constant.
+/// Only the name is required. Every method is `const`, so a description can be a constant. The
+/// headers, prefixes and status type serve the bindings generator; the loader does not need them.
 #[derive(Clone, Copy, Debug)]
 pub struct Description {
     pub(crate) name: &'static str,
     pub(crate) file_stem: &'static str,
+    #[allow(dead_code)] // The generator reads it.
     pub(crate) headers: &'static [&'static str],
     pub(crate) prefixes: &'static [&'static str],
+    #[allow(dead_code)] // The generator reads it.
     pub(crate) status_type: Option<&'static str>,
     pub(crate) unavailable: c_int,
     pub(crate) missing_function: c_int,
     pub(crate) other_abi: c_int,
+    /// The status of a call after the runtime has shut down, if it is not `unavailable`.
+    pub(crate) shut_down: Option<c_int>,
+    pub(crate) packaging: Packaging,
+    /// A function that every version has, for a library whose file does not tell what it holds.
+    pub(crate) proof: Option<&'static str>,
+}
+
+/// How a library gets onto a machine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Packaging {
+    /// It is the HIP runtime.
+    Runtime,
+    /// It lies beside the runtime and has its version. Old runtimes export its functions themselves.
+    WithRuntime { inside_until_major: u32 },
+    /// It is a package of its own, which AMD calls so.
+    Separate {
+        package: &'static str,
+        is_on_windows: bool,
+    },
 }
 
 impl Description {
@@ -30,7 +52,18 @@ impl Description {
             unavailable: -1,
             missing_function: -1,
             other_abi: -1,
+            shut_down: None,
+            proof: None,
+            packaging: Packaging::Separate {
+                package: name,
+                is_on_windows: true,
+            },
         }
+    }
+
+    /// The plain name, as `Runtime::open_library` takes it.
+    pub const fn name(&self) -> &'static str {
+        self.name
     }
 
     /// The file's name without `lib` and its ending, where that is not the plain name: `MIOpen`.
@@ -83,6 +116,20 @@ impl Description {
     #[must_use]
     pub const fn when_abi_differs(self, other_abi: c_int) -> Self {
         Self { other_abi, ..self }
+    }
+
+    pub(crate) const fn when_shut_down(self, status: c_int) -> Self {
+        let shut_down = Some(status);
+        Self { shut_down, ..self }
+    }
+
+    pub(crate) const fn recognised_by(self, function: &'static str) -> Self {
+        let proof = Some(function);
+        Self { proof, ..self }
+    }
+
+    pub(crate) const fn packaging(self, packaging: Packaging) -> Self {
+        Self { packaging, ..self }
     }
 }
 

@@ -38,13 +38,13 @@ macro_rules! functions {
         $(#[$attribute])*
         #[inline]
         pub unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
-            type Function = unsafe extern "C" fn($($type),*) $(-> $result)?;
-            static SLOT: Slot = Slot::new(stringify!($name));
+            type Pointer = unsafe extern "C" fn($($type),*) $(-> $result)?;
+            static SLOT: Slot = Slot::new(&libraries::$library, stringify!($name));
             // SAFETY: a slot holds an address only if the loaded version's function has this ABI,
             // and its library is never unloaded. The caller vouches for the arguments.
             unsafe {
                 match SLOT.address() {
-                    Ok(address) => core::mem::transmute::<Address, Function>(address)($($parameter),*),
+                    Ok(address) => core::mem::transmute::<Address, Pointer>(address)($($parameter),*),
                     Err(_status) => refused!($returns, $name($($parameter),*), SLOT, _status),
                 }
             }
@@ -61,9 +61,9 @@ macro_rules! refused {
         if !$text.is_null() {
             *$text = $slot.refusal_text();
         }
-        $status
+        $status as _
     }};
-    (status, $name:ident $parameters:tt, $slot:ident, $status:ident) => { $status };
+    (status, $name:ident $parameters:tt, $slot:ident, $status:ident) => { $status as _ };
     (value, hipGetErrorName $parameters:tt, $slot:ident, $status:ident) => { $slot.refusal_summary() };
     (value, hipGetErrorString $parameters:tt, $slot:ident, $status:ident) => { $slot.refusal_text() };
     (value, hiprtcGetErrorString $parameters:tt, $slot:ident, $status:ident) => { $slot.refusal_text() };
@@ -79,4 +79,4 @@ pub(crate) use {cpp_launch_symbol, functions};
 pub(crate) use symbol_before_hip_7;
 
 #[cfg(not(feature = "link"))]
-pub(crate) use {super::slot::Slot, super::Address, refused};
+pub(crate) use {super::lazy::hip as libraries, super::Address, super::Function as Slot, refused};

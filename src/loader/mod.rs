@@ -1,33 +1,46 @@
-//! Loads the runtime that the search finds, once for the whole process.
+//! Loads the runtime that the search finds, once for the process.
 
 mod abi;
+mod comgr;
 pub(crate) mod declare;
+mod exit;
+mod function;
+pub(crate) mod lazy;
+mod library;
+mod open;
+pub(crate) mod refusal;
 mod runtime;
-#[cfg(not(feature = "link"))]
-mod slot;
-pub(crate) mod system;
+mod system;
+mod turn;
 
-use std::ffi::{c_int, c_void};
-use std::io;
+use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+pub use function::Function;
+pub use lazy::LazyLibrary;
+pub use library::Library;
 pub use runtime::Runtime;
-use system::Library;
 
-use crate::discover::{
-    self, Environment, ExtraMajors, Process, Rejection, RejectionKind, Search, Version,
-};
-use crate::text::shown;
-use crate::{os_bytes, Error};
+use crate::discover::{Environment, NotFound, Place, Rejection, RejectionKind, Search, Trace};
+use crate::text::{shown, tell_stderr};
+use crate::{files, Error, ErrorKind};
 
 pub(crate) type Address = NonNull<c_void>;
 
-static RUNTIME: OnceLock<Runtime> = OnceLock::new();
+/// Whether to search again after a search has failed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Retry {
+    Yes,
+    No,
+}
 
-/// The last search's failure. The lock is held during a search, so that there is one at a time.
+static RUNTIME: OnceLock<Runtime> = OnceLock::new();
+static WHEN_LOADED: OnceLock<fn(&Runtime)> = OnceLock::new();
+
+/// The last search's failure. It is read and written only within a turn.
 static FAILURE: Mutex<Option<Error>> = Mutex::new(None);
 static FAILED_SEARCHES: AtomicUsize = AtomicUsize::new(0);
 
@@ -40,8 +53,74 @@ static FAILED_SEARCHES: AtomicUsize = AtomicUsize::new(0);
 /// Loading starts the runtime, so set variables such as `HIP_VISIBLE_DEVICES` before. A variable
 /// such as `ROCM_PATH` that had to be passed over is reported in one line on stderr.
 pub fn load() -> Result<&'static Runtime, Error> {
-    // A search that fails while this thread waits for the lock is as fresh as its own would be.
+    // A search that fails while this thread waits for its turn is as fresh as its own would be.
     load_unless_failures_exceed(FAILED_SEARCHES.load(Ordering::Relaxed))
+}
+
+/// Loads the installation at `path`, and no other. Call it before any HIP function.
+///
+/// `path` is a prefix, as `ROCM_PATH` would name it, or the runtime's own file. No variable can
+/// overrule it. If it fails, HIP's functions report that failure until [`load`] or another call
+/// to this function succeeds.
+///
+/// ```no_run
+/// let bundled = rocm_hip_sys::load_from("/opt/my-program/rocm");
+/// let runtime = bundled.or_else(|_| rocm_hip_sys::load())?;
+/// # Ok::<(), rocm_hip_sys::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`ErrorKind::NoRuntime`] if no usable runtime is there, and [`ErrorKind::OtherRuntime`] if the
+/// process already holds another one.
+pub fn load_from(path: impl AsRef<Path>) -> Result<&'static Runtime, Error> {
+    turn::take(|| load_from_in_turn(path.as_ref()))
+}
+
+fn load_from_in_turn(path: &Path) -> Result<&'static Runtime, Error> {
+    let environment = Environment::current();
+    let place = Place::chosen_by_program(path, &environment);
+    let held = loaded().map(|runtime| runtime.installation().runtime_library());
+    let Some(held) = held.or(environment.loaded_runtime().map(AsRef::as_ref)) else {
+        return publish(search_and_open(&environment, |search| {
+            search.run_in(&place)
+        }));
+    };
+    if !place
+        .runtimes(&environment)
+        .any(|runtime| files::is_same_file(&runtime, held))
+    {
+        let (path, held) = (shown(&place.path), shown(held));
+        let message = format!(
+            "cannot load HIP from {path}: this process has already loaded {held}, and two runtimes cannot \
+             share a process. Call `load_from` before anything uses HIP, or use the loaded runtime"
+        );
+        return Err(Error::new(ErrorKind::OtherRuntime, message));
+    }
+    loaded().map_or_else(
+        || publish(search_and_open(&environment, |search| search.run())),
+        Ok,
+    )
+}
+
+/// The HIP runtime if this process holds one already, whoever loaded it; otherwise `None`.
+///
+/// It never brings a runtime into the process, so a plugin or a profiler can use HIP only where its
+/// host does.
+///
+/// # Errors
+///
+/// If the process holds a runtime that this crate cannot use, such as one of an unknown major.
+pub fn load_if_in_process() -> Result<Option<&'static Runtime>, Error> {
+    let is_held = || turn::take(|| Ok(Environment::current().loaded_runtime().is_some()));
+    (loaded().is_some() || is_held()?).then(load).transpose()
+}
+
+/// Whether the HIP runtime loads. That does not mean that there is a GPU: ask [`devices`](crate::devices).
+///
+/// After a failure it stays `false` until a call to [`load`] succeeds.
+pub fn is_available() -> bool {
+    load_once().is_ok()
 }
 
 /// Like `load`, but repeats an earlier failure without searching.
@@ -53,126 +132,81 @@ pub(crate) fn loaded() -> Option<&'static Runtime> {
     RUNTIME.get()
 }
 
-/// Whether the HIP runtime loads. That does not mean that there is a GPU: ask [`devices`](crate::devices).
-///
-/// After a failure it stays `false` until a call to [`load`] succeeds.
-pub fn is_available() -> bool {
-    load_once().is_ok()
+/// Runs `hook` on the runtime: now, or when it has been loaded and before any other thread sees it.
+/// There is room for one hook.
+#[allow(dead_code)]
+pub(crate) fn when_loaded(hook: fn(&Runtime)) {
+    let runtime = turn::take(|| {
+        WHEN_LOADED.get_or_init(|| hook);
+        Ok(loaded())
+    });
+    if let Ok(Some(runtime)) = runtime {
+        hook(runtime);
+    }
 }
 
-/// The folder that holds `hip/`, for a compiler's `-I`.
-///
-/// It belongs to the loaded runtime or, before any load, to the first installation that passes the
-/// file checks. This function loads nothing.
-///
-/// # Errors
-///
-/// [`io::ErrorKind::NotFound`] without an installation or without its headers;
-/// [`io::ErrorKind::InvalidData`] if the path is not UTF-8, which
-/// [`Installation::include_dir`](discover::Installation::include_dir) can still give.
-pub fn get_hip_include_path() -> io::Result<String> {
-    let trace;
-    let installation = match loaded() {
-        Some(runtime) => runtime.installation(),
-        None => {
-            let environment = Environment::current();
-            trace = environment.search();
-            trace.print_if_debugging(&environment);
-            trace
-                .installation()
-                .map_err(|error| io::Error::new(io::ErrorKind::NotFound, error))?
-        }
-    };
-    let dir = installation.include_dir().ok_or_else(|| {
-        let message = format!(
-            "HIP {} in {} has no headers of its version; install its development package \
-             (hip-dev, libamdhip64-dev, rocm-hip-devel or the HIP SDK), or set HIP_PATH to a prefix that has them",
-            installation.version(),
-            shown(installation.prefix()),
-        );
-        io::Error::new(io::ErrorKind::NotFound, message)
-    })?;
-    dir.to_str().map(str::to_owned).ok_or_else(|| {
-        let message = format!(
-            "HIP's headers are in {}, whose name is not UTF-8; rename it",
-            shown(dir)
-        );
-        io::Error::new(io::ErrorKind::InvalidData, message)
-    })
+/// The status that the refused call to a function of the runtime returns. `check` picks up the reason.
+#[allow(dead_code)]
+pub(crate) fn refuse_hip_call(_function: &str, reason: Error) -> std::ffi::c_int {
+    refusal::record(&crate::library::hip::RUNTIME, reason)
 }
 
 fn load_unless_failures_exceed(failures: usize) -> Result<&'static Runtime, Error> {
     if let Some(runtime) = loaded() {
         return Ok(runtime);
     }
-    let mut failure = FAILURE.lock().unwrap_or_else(PoisonError::into_inner);
-    match (loaded(), &*failure) {
-        (Some(runtime), _) => return Ok(runtime),
-        (None, Some(error)) if FAILED_SEARCHES.load(Ordering::Relaxed) > failures => {
-            return Err(error.clone())
+    turn::take(|| {
+        let failure = FAILURE
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        match (loaded(), failure) {
+            (Some(runtime), _) => Ok(runtime),
+            (None, Some(error)) if FAILED_SEARCHES.load(Ordering::Relaxed) > failures => Err(error),
+            (None, _) => publish(search_and_open(&Environment::current(), |search| {
+                search.run()
+            })),
         }
-        (None, _) => {}
-    }
-    match search_and_open() {
-        Ok(runtime) => Ok(RUNTIME.get_or_init(|| runtime)),
+    })
+}
+
+/// Makes the outcome of a search that of the process.
+fn publish(outcome: Result<Runtime, Error>) -> Result<&'static Runtime, Error> {
+    match outcome {
+        Ok(runtime) => {
+            if let Some(hook) = WHEN_LOADED.get() {
+                hook(&runtime);
+            }
+            Ok(RUNTIME.get_or_init(|| runtime))
+        }
         Err(error) => {
             FAILED_SEARCHES.fetch_add(1, Ordering::Relaxed);
-            Err(failure.insert(error).clone())
+            *FAILURE.lock().unwrap_or_else(PoisonError::into_inner) = Some(error.clone());
+            Err(error)
         }
     }
 }
 
-fn search_and_open() -> Result<Runtime, Error> {
-    let environment = Environment::current();
+fn search_and_open(
+    environment: &Environment,
+    run: impl FnOnce(Search) -> Trace,
+) -> Result<Runtime, Error> {
     let mut opened = None;
     let mut open = |path: &Path| {
-        let library = Library::open(path, "hipRuntimeGetVersion")
+        let (library, version) = open::runtime(path, environment)
             .map_err(|reason| Rejection::of_library(RejectionKind::LoadFailed, path, &reason))?;
         opened = Some(library);
-        Ok(reported_version(library))
+        Ok(version)
     };
-    let trace = Search::new(&environment).opening_with(&mut open).run();
-    trace.print_if_debugging(&environment);
+    let trace = run(Search::new(environment).opening_with(&mut open));
+    trace.print_if_debugging(environment);
 
     let installation = trace.installation()?.clone();
     for candidate in trace.unusable_variables() {
         let prefix = shown(installation.prefix());
-        crate::text::tell_stderr(format_args!("{candidate}. Using {prefix} instead."));
+        tell_stderr(format_args!("{candidate}. Using {prefix} instead."));
     }
-    let library = opened.ok_or_else(|| discover::NotFound::new(trace.clone()))?;
-    #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
-    system::exit_guard::install_if_needed(&installation);
+    let library = opened.ok_or_else(|| NotFound::new(trace.clone()))?;
+    exit::install_guard(&installation, environment);
     Ok(Runtime::new(library, installation, trace))
-}
-
-/// Files can mislead: on Windows the driver's runtime is not the SDK's.
-fn reported_version(library: Library) -> Option<Version> {
-    type GetVersion = unsafe extern "C" fn(*mut c_int) -> crate::hipError_t;
-    let address = library.symbol("hipRuntimeGetVersion")?;
-    let mut number = 0;
-    // SAFETY: the function has had this signature in every HIP, and only writes the number.
-    let status = unsafe { std::mem::transmute::<Address, GetVersion>(address)(&mut number) };
-    Version::from_runtime(number).filter(|_| status == crate::hipSuccess)
-}
-
-impl Environment {
-    /// The environment of this process, as [`load`] sees it.
-    ///
-    /// A setuid program, or one with capabilities, gets no variables: its caller could otherwise
-    /// make it load any library.
-    pub fn current() -> Self {
-        let mut this = Self::for_target(env!("ROCM_HIP_SYS_TARGET"));
-        if !system::is_privileged() {
-            this = this.with_process_variables();
-            this.working_dir = std::env::current_dir().ok();
-        }
-        let built: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library_dir"));
-        this.extra_majors = ExtraMajors::Compiled(abi::COMPILED.major());
-        this.process = Some(Process {
-            loaded_runtime: system::loaded_library("amdhip64"),
-            built_library_dir: Some(os_bytes::to_path(built)).filter(|dir| dir.is_absolute()),
-            loader_dirs: system::loader_dirs(),
-        });
-        this
-    }
 }

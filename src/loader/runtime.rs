@@ -1,30 +1,34 @@
-//! The loaded runtime and its hiprtc.
+//! The loaded runtime, and the other libraries of its installation.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::declare::cpp_launch_symbol;
-use super::system::Library;
-use super::{abi, Address};
-use crate::discover::{Installation, Source, Trace, Version};
+use super::{abi, comgr, exit, open, turn, Address, Library, Retry};
+use crate::discover::{Installation, Trace, Version};
+use crate::library::description::{self, Description, Packaging};
+use crate::library::{hip, known};
 use crate::text::{printable, shown};
 use crate::{Error, ErrorKind};
 
 /// The HIP runtime of this process, as [`load`](crate::load) returns it. It is never unloaded.
 pub struct Runtime {
     library: Library,
-    /// Loaded on first use, because it may bring a whole compiler with it.
-    hiprtc: OnceLock<Result<Library, Error>>,
+    /// Each is loaded at its first use, because it may be very large. The key is the file's stem.
+    others: Mutex<BTreeMap<String, Result<Library, Error>>>,
+    comgr: OnceLock<Library>,
     installation: Installation,
     trace: Trace,
 }
 
 impl Runtime {
     pub(super) fn new(library: Library, installation: Installation, trace: Trace) -> Self {
-        let hiprtc = OnceLock::new();
         Self {
             library,
-            hiprtc,
+            others: Mutex::default(),
+            comgr: OnceLock::new(),
             installation,
             trace,
         }
@@ -54,13 +58,102 @@ impl Runtime {
     /// # Ok::<(), rocm_hip_sys::Error>(())
     /// ```
     pub fn check_function(&self, name: &str) -> Result<(), Error> {
-        self.checked_address(abi::symbol_of(name.trim())).map(drop)
+        self.checked_address_for(abi::symbol_of(name.trim()), abi::COMPILED)
+            .map(drop)
     }
 
-    /// The address of a function that has the same ABI here as in the compiled bindings.
-    pub(super) fn checked_address(&self, name: &str) -> Result<Address, Error> {
-        let address = self.address(name)?;
-        let (compiled, loaded) = (abi::COMPILED, self.version());
+    /// Opens another library of this installation by its plain name, such as `hipblas` or `rocrand`.
+    ///
+    /// The file and all that it needs are checked before anything is loaded. Opening a library again
+    /// gives the same one. To declare its functions, see the module [`library`](crate::library).
+    ///
+    /// ```no_run
+    /// let rocrand = rocm_hip_sys::load()?.open_library("rocrand")?;
+    /// println!("{:?} in {}", rocrand.symbol("rocrand_get_version")?, rocrand.path().display());
+    /// # Ok::<(), rocm_hip_sys::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NoLibrary`] if it is absent or does not load, with the package to install;
+    /// [`ErrorKind::OtherRuntime`] if it was built for another HIP runtime.
+    pub fn open_library(&self, name: &str) -> Result<Library, Error> {
+        self.library(&describe(name)?, Retry::Yes)
+    }
+
+    /// The file that [`open_library`](Self::open_library) would load, after the same checks.
+    ///
+    /// It does not load the libraries that are packages of their own, so it is quick.
+    pub fn find_library(&self, name: &str) -> Result<PathBuf, Error> {
+        let description = describe(name)?;
+        match description.packaging {
+            Packaging::Separate { .. } => open::path_of(&description, &self.installation),
+            _ => Ok(self.library(&description, Retry::Yes)?.path().to_owned()),
+        }
+    }
+
+    /// The compiler library that hiprtc uses, if there is a hiprtc and that can be told.
+    #[allow(dead_code)]
+    pub(crate) fn comgr(&self) -> Option<Library> {
+        self.library(&hip::HIPRTC, Retry::No).ok()?;
+        self.comgr.get().copied()
+    }
+
+    pub(crate) fn library(
+        &self,
+        description: &Description,
+        retry: Retry,
+    ) -> Result<Library, Error> {
+        exit::check_running()?;
+        if description.packaging == Packaging::Runtime {
+            return Ok(self.library);
+        }
+        // What this crate knows of a library's file and package need not be repeated by its bindings.
+        let description = known::find(description.name).unwrap_or(description);
+        let key = description.file_stem.to_ascii_lowercase();
+        turn::take(|| {
+            let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
+            match others.get(&key) {
+                Some(outcome) if outcome.is_ok() || retry == Retry::No => outcome.clone(),
+                _ => {
+                    let outcome = self.open(description);
+                    others.insert(key, outcome.clone());
+                    outcome
+                }
+            }
+        })
+    }
+
+    fn open(&self, description: &Description) -> Result<Library, Error> {
+        let library = if let Packaging::Separate { .. } = description.packaging {
+            open::separate(description, &self.installation)?
+        } else {
+            let library = open::companion(description, self.library, &self.installation)?;
+            let comgr = comgr::of(library)
+                .map_err(|problem| open::companion_error(description, &problem))?;
+            comgr.map(|comgr| self.comgr.get_or_init(|| comgr));
+            library
+        };
+        exit::renew_guard();
+        Ok(library)
+    }
+
+    /// The address of a function of HIP that has the same ABI here as in the headers of `compiled`.
+    pub(crate) fn checked_address_for(
+        &self,
+        name: &str,
+        compiled: Version,
+    ) -> Result<Address, Error> {
+        self.checked_address_in(owner(name), name, compiled)
+    }
+
+    pub(super) fn checked_address_in(
+        &self,
+        library: &Description,
+        name: &str,
+        compiled: Version,
+    ) -> Result<Address, Error> {
+        let (address, loaded) = (self.address_in(library, name)?, self.version());
         match abi::conflict(name, compiled, loaded) {
             None => Ok(address),
             Some(change) => Err(Error::new(
@@ -73,20 +166,15 @@ impl Runtime {
         }
     }
 
-    /// The address of a function, whatever its ABI is in this version.
+    /// The address of a function of HIP, whatever its ABI is in this version.
     pub(crate) fn address(&self, name: &str) -> Result<Address, Error> {
-        let library = match crate::status::belongs_to_hiprtc(name) {
-            true => self
-                .hiprtc
-                .get_or_init(|| self.open_hiprtc())
-                .as_ref()
-                .map_err(Error::clone)?,
-            false => &self.library,
-        };
+        self.address_in(owner(name), name)
+    }
+
+    fn address_in(&self, library: &Description, name: &str) -> Result<Address, Error> {
+        let library = self.library(library, Retry::No)?;
         let older_symbol = (name == "hipExtModuleLaunchKernel").then_some(cpp_launch_symbol!());
-        let address = library
-            .symbol(name)
-            .or_else(|| library.symbol(older_symbol?));
+        let address = library.find(name).or_else(|| library.find(older_symbol?));
         address.ok_or_else(|| {
             let (name, version, prefix) = (
                 printable(name),
@@ -99,43 +187,20 @@ impl Runtime {
             Error::new(ErrorKind::MissingFunction, message)
         })
     }
+}
 
-    fn open_hiprtc(&self) -> Result<Library, Error> {
-        let runtime = self.installation.runtime_library();
-        // Up to HIP 6 the runtime may export the hiprtc functions itself.
-        let built_in = || {
-            self.library
-                .symbol("hiprtcCreateProgram")
-                .map(|_| self.library)
-        };
-        let separate = self
-            .installation
-            .hiprtc_library()
-            .filter(|&path| path != runtime);
-        let problem = match separate.map(|path| (path, Library::open(path, "hiprtcVersion"))) {
-            Some((_, Ok(library))) => return Ok(library),
-            Some((path, Err(reason))) => format!("{} {reason}; reinstall it", shown(path)),
-            None if cfg!(windows) && *self.installation.source() == Source::SystemLoader => {
-                "the graphics driver's runtime comes without it; install AMD's HIP SDK".to_owned()
-            }
-            None => format!(
-                "HIP {} has no whole hiprtc library beside {}; install {}",
-                self.version(),
-                shown(runtime),
-                if cfg!(windows) {
-                    "AMD's HIP SDK"
-                } else {
-                    "the package that holds libhiprtc"
-                }
-            ),
-        };
-        built_in().ok_or_else(|| {
-            Error::new(
-                ErrorKind::NoHiprtc,
-                format!("hiprtc is not available: {problem}"),
-            )
-        })
-    }
+fn owner(function: &str) -> &'static Description {
+    description::owner(function, &hip::ALL).unwrap_or(&hip::RUNTIME)
+}
+
+fn describe(name: &str) -> Result<Description, Error> {
+    known::describe(name).ok_or_else(|| {
+        let message = format!(
+            "{:?} is not a library's name; give a plain name such as hipblas",
+            printable(name)
+        );
+        Error::new(ErrorKind::InvalidInput, message)
+    })
 }
 
 impl fmt::Debug for Runtime {

@@ -3,9 +3,8 @@
 use std::ffi::{c_char, c_int, CString};
 use std::mem::transmute;
 use std::ptr;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
-use crate::loader::system::{self, Library};
 use crate::loader::Address;
 use crate::{check_hiprtc, hiprtcProgram, loader, Error, ErrorKind};
 
@@ -101,17 +100,9 @@ fn compiler_knows(arch: &str) -> Option<bool> {
     type GetMetadata = unsafe extern "C" fn(*const c_char, *mut u64) -> c_int;
     type DestroyMetadata = unsafe extern "C" fn(u64) -> c_int;
 
-    static COMGR: OnceLock<Option<Library>> = OnceLock::new();
-    let open = || {
-        Library::open(
-            &system::loaded_library("amd_comgr")?,
-            "amd_comgr_get_version",
-        )
-        .ok()
-    };
-    let comgr = (*COMGR.get_or_init(open))?;
-    let get = comgr.symbol("amd_comgr_get_isa_metadata")?;
-    let destroy = comgr.symbol("amd_comgr_destroy_metadata")?;
+    let comgr = loader::loaded()?.comgr()?;
+    let get = comgr.symbol("amd_comgr_get_isa_metadata").ok()?;
+    let destroy = comgr.symbol("amd_comgr_destroy_metadata").ok()?;
     let (name, mut metadata) = (CString::new(format!("amdgcn-amd-amdhsa--{arch}")).ok()?, 0);
     // SAFETY: both have had these signatures since comgr 2.0. The name is a C string, and the
     // handle is destroyed only if it was made.

@@ -147,7 +147,7 @@ proptest! {
 
     #[test]
     fn a_library_cut_anywhere_is_rejected(length in 0..1024usize) {
-        Machine::new().file(LIBRARY, &whole()[..length]).set("ROCM_PATH", "@/srv/rocm").fails_with("is cut short");
+        Machine::new().file(LIBRARY, &whole()[..length]).set("ROCM_PATH", "@/srv/rocm").fails_with("is truncated");
     }
 
     #[test]

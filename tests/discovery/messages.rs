@@ -11,7 +11,7 @@ fn it_names_each_place_and_what_to_do() {
     for expected in [
         "no usable HIP runtime (libamdhip64.so) was found\n",
         "HIP_PATH=@/srv/gone does not exist\n",
-        "@/usr (well-known prefix) holds libamdhip64.so.6, which is cut short; reinstall it\n",
+        "@/usr (well-known prefix) holds libamdhip64.so.6, which is truncated; reinstall it\n",
         "not set: ROCM_PATH, ROCM_HOME, HIP_CLANG_PATH\n",
         "nothing in: @/opt/rocm, @/opt/rocm/hip,",
         "no hipconfig on PATH\n",

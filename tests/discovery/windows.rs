@@ -131,7 +131,7 @@ fn a_cut_dll_and_an_unknown_major_are_refused() {
     let mut machine = windows();
     machine
         .file(format!("{ROCM}/6.2/bin/amdhip64_6.dll"), &dll()[..1000])
-        .fails_with("is cut short");
+        .fails_with("is truncated");
     machine
         .file(format!("{ROCM}/8.0/bin/amdhip64_8.dll"), dll())
         .fails_with("holds HIP 8, but");

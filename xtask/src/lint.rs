@@ -16,9 +16,15 @@ pub fn run() -> Result<()> {
 
     clippy("", &["--workspace", "--locked"]).show()?;
     let mut with_all = clippy("", &["--workspace", "--all-features"]);
-    with_all.env("ROCM_PATH", downloads::fetch("5.7")?.prefix);
+    // With a set named, `link` and `bindgen` need no installation.
+    with_all.env("ROCM_HIP_SYS_VERSION", "7.15");
     let compiler = downloads::fetch(downloads::COMPILER)?.prefix;
-    with_all.env("LIBCLANG_PATH", compiler.join("lib")).show()?;
+    with_all.show()?;
+    // The code for old bindings, and that which bindgen generates.
+    clippy("", &["--features", "link,bindgen"])
+        .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
+        .env("LIBCLANG_PATH", compiler.join("lib"))
+        .show()?;
 
     for package in ["benches/compare", "compat/common", "compat/v6", "compat/v7"] {
         clippy(package, &[]).show()?;

@@ -1,6 +1,6 @@
 //! Systems that ROCm does not exist for. The search finds nothing to open there.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::loader::Address;
 
@@ -14,14 +14,6 @@ pub fn symbol(handle: &Handle, _: &str) -> Option<Address> {
     match *handle {}
 }
 
-pub fn is_privileged() -> bool {
-    false
-}
-
-pub fn loaded_libraries() -> Vec<PathBuf> {
-    Vec::new()
-}
-
-pub fn loader_dirs() -> Vec<PathBuf> {
-    Vec::new()
+pub fn wrapper_of(_: &str, _: &Path) -> Option<Address> {
+    None
 }

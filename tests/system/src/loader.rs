@@ -229,7 +229,7 @@ fn a_cut_library_is_never_opened() -> Result<()> {
         .command(&["load"])
         .env("LD_LIBRARY_PATH", dir.path())
         .succeeds()?
-        .says("which is cut short")?;
+        .says("which is truncated")?;
     Ok(())
 }
 

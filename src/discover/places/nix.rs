@@ -4,10 +4,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::places::{self, Place, Shape, ROCM_VARIABLES};
-use super::target::Target;
-use super::{binary, layout, Environment, Rejection, RejectionKind, Source};
-use crate::files;
+use super::{active, all, refused, Place, Shape, ROCM_VARIABLES};
+use crate::discover::target::Target;
+use crate::discover::{binary, layout, path_list, Environment, Rejection, RejectionKind, Source};
+use crate::{files, os_bytes};
 
 /// How many packages of each sort are remembered, however many the store holds.
 const KEPT: usize = 3;
@@ -43,7 +43,7 @@ impl Package {
         let end = rest
             .as_bytes()
             .windows(2)
-            .position(|it| it[0] == b'-' && it[1].is_ascii_digit())?;
+            .position(|pair| pair[0] == b'-' && pair[1].is_ascii_digit())?;
         let version = rest[end + 1..].split('-').next()?;
         Some(Self {
             name: rest[..end].to_owned(),
@@ -70,43 +70,43 @@ struct Found {
 
 impl Found {
     fn consider(&mut self, prefix: PathBuf, target: &Target) {
-        let mut is_new = |runtime: &Path| {
-            let runtime = files::real_path(runtime).unwrap_or_default();
-            let is_new =
-                !self.runtimes.contains(&runtime) && binary::inspect(&runtime, target).is_ok();
-            if is_new {
-                self.runtimes.push(runtime);
-            }
-            is_new
-        };
-        let dirs = layout::library_dirs(&prefix, target);
-        if self.prefixes.len() < KEPT && layout::any_runtime(&dirs, target, &mut is_new) {
-            files::insert_newest_first(&mut self.prefixes, prefix);
+        if self.prefixes.len() >= KEPT {
+            return;
+        }
+        let new_runtime = layout::runtimes_in(layout::library_dirs(&prefix, target), target)
+            .filter_map(|runtime| files::real_path(&runtime).ok())
+            .find(|runtime| {
+                !self.runtimes.contains(runtime) && binary::inspect(runtime, target).is_ok()
+            });
+        if let Some(runtime) = new_runtime {
+            self.runtimes.push(runtime);
+            self.prefixes.push(prefix);
+            files::sort_newest_first(&mut self.prefixes);
         }
     }
 
     fn suggested(self, reason: &str) -> Vec<Place> {
         let refusal = Rejection::new(RejectionKind::Ignored, reason)
             .with_fix("set ROCM_PATH to it if you trust it");
-        places::refused(
-            places::all(&Source::NixStore, self.prefixes, Shape::Prefix),
+        refused(
+            all(&Source::NixStore, self.prefixes, Shape::Prefix),
             &refusal,
         )
     }
 }
 
 /// The store's `clr` packages: the one to take, if any, and others to suggest.
-pub fn places(environment: &Environment) -> Vec<Place> {
-    let Ok(mut store) = fs::read_dir(environment.below_root("/nix/store")) else {
+pub fn store(environment: &Environment) -> Vec<Place> {
+    let Ok(store) = fs::read_dir(environment.below_root("/nix/store")) else {
         return Vec::new();
     };
     let wanted = versions_in_variables(environment);
     let (mut vouched, mut others) = (Found::default(), Found::default());
-    while let Some(Ok(entry)) = store.next() {
+    for entry in store.map_while(Result::ok) {
         let name = entry.file_name();
         match name
             .to_str()
-            .filter(|it| it.contains("-clr-"))
+            .filter(|name| name.contains("-clr-"))
             .and_then(Package::parse)
         {
             Some(package) if package.name != "clr" || package.has_suffix => {}
@@ -118,27 +118,41 @@ pub fn places(environment: &Environment) -> Vec<Place> {
         }
     }
     let mut places = match vouched.prefixes.len() {
-        1 => places::all(&Source::NixStore, vouched.prefixes, Shape::Prefix),
+        1 => all(&Source::NixStore, vouched.prefixes, Shape::Prefix),
         _ => vouched.suggested("is one of several that fit the variables"),
     };
-    places.append(&mut others.suggested("holds HIP, but no variable names its version"));
+    places.extend(others.suggested("holds HIP, but no variable names its version"));
     places
 }
 
 /// The versions of the ROCm packages that variables name.
 fn versions_in_variables(environment: &Environment) -> Vec<String> {
-    let mut paths = environment.paths_for_target("HIP_DEVICE_LIB_PATH");
-    for name in ROCM_VARIABLES {
-        paths.append(&mut environment.paths_for_target(name));
-    }
-    let mut versions = Vec::new();
-    for path in paths {
-        match Package::holding(&path, environment) {
-            Some(it) if ROCM_PACKAGES.iter().any(|start| it.name.starts_with(start)) => {
-                versions.push(it.version)
-            }
+    ROCM_VARIABLES
+        .iter()
+        .chain(&["HIP_DEVICE_LIB_PATH"])
+        .flat_map(|name| environment.paths_for_target(name))
+        .filter_map(|path| Package::holding(&path, environment))
+        .filter(|package| {
+            ROCM_PACKAGES
+                .iter()
+                .any(|start| package.name.starts_with(start))
+        })
+        .map(|package| package.version)
+        .collect()
+}
+
+/// The folders that a Nix shell gives to the linker with `-L`.
+pub fn linker_flags(environment: &Environment) -> Vec<Place> {
+    let name = "NIX_LDFLAGS";
+    let flags = os_bytes::from_os(environment.variable(name).unwrap_or_default());
+    let (mut dirs, mut follows_option) = (Vec::new(), false);
+    for word in os_bytes::split(&flags, b' ') {
+        match path_list::trim(word) {
+            [b'-', b'L', dir @ ..] if dir.starts_with(b"/") => dirs.push(os_bytes::to_path(dir)),
+            dir @ [b'/', ..] if follows_option => dirs.push(os_bytes::to_path(dir)),
             _ => {}
         }
+        follows_option = word == b"-L";
     }
-    versions
+    all(&active(name), dirs, Shape::LibraryDir)
 }

@@ -43,6 +43,6 @@ pub fn for_each_object(mut visitor: Visitor) {
         0
     }
     // SAFETY: `visit` has the callback's signature, and gets `visitor` back only during the call.
-    // glibc and musl both pass the whole struct.
+    // glibc and musl both pass the complete struct.
     unsafe { dl_iterate_phdr(visit, &mut visitor) };
 }

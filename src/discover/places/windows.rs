@@ -1,0 +1,64 @@
+//! The steps of the search that only Windows has.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use super::{active, all, Place, Shape};
+use crate::discover::{layout, Environment, Source};
+use crate::files;
+
+/// `HIP_PATH_57`, `HIP_PATH_62` and so on, which AMD's installer sets, newest first.
+pub fn numbered_hip_paths(environment: &Environment) -> Vec<Place> {
+    let mut names: Vec<_> = environment
+        .variables()
+        .iter()
+        .map(|(name, _)| name.to_string_lossy().to_ascii_uppercase())
+        .filter(|name| version_in_variable(name).is_some())
+        .collect();
+    names.sort_by_key(|name| Reverse(version_in_variable(name)));
+    let places = |name: &String| all(&active(name), environment.paths(name), Shape::Named);
+    names.iter().flat_map(places).collect()
+}
+
+fn version_in_variable(name: &str) -> Option<(u32, u32)> {
+    let digits = name.strip_prefix("HIP_PATH_")?;
+    // No HIP 1 had an SDK, so a leading 1 begins a major of two digits.
+    let split = if digits.starts_with('1') { 2 } else { 1 };
+    Some((
+        digits.get(..split)?.parse().ok()?,
+        digits.get(split..)?.parse().ok()?,
+    ))
+}
+
+pub fn program_files(environment: &Environment) -> Vec<Place> {
+    let program_files = system_dir(environment, "ProgramFiles", "Program Files");
+    let rocm = files::below(&program_files, "AMD/ROCm");
+    let mut prefixes = files::entries_starting_with(&rocm, "");
+    prefixes.push(rocm);
+    all(&Source::WellKnown, prefixes, Shape::Prefix)
+}
+
+pub fn path_folders(environment: &Environment) -> Vec<Place> {
+    let driver = system32(environment);
+    let mut dirs = environment.paths_as_written("PATH");
+    // System32 leads nearly every PATH, but the driver's runtime is the last resort.
+    dirs.retain(|dir| dir.is_absolute() && !layout::same(dir, &driver, &environment.target));
+    all(&active("PATH"), dirs, Shape::LibraryDir)
+}
+
+pub fn driver(environment: &Environment) -> Vec<Place> {
+    all(
+        &Source::SystemLoader,
+        vec![system32(environment)],
+        Shape::LibraryDir,
+    )
+}
+
+pub fn system32(environment: &Environment) -> PathBuf {
+    system_dir(environment, "SystemRoot", "Windows").join("System32")
+}
+
+fn system_dir(environment: &Environment, variable: &str, usual: &str) -> PathBuf {
+    let named = environment.paths(variable).pop();
+    named.unwrap_or_else(|| environment.below_root(usual))
+}

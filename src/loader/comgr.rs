@@ -1,0 +1,126 @@
+//! comgr, the compiler library that the runtime and hiprtc open by themselves.
+
+use std::path::{Path, PathBuf};
+
+use super::Library;
+use crate::discover::needs::Resolver;
+use crate::discover::{binary, layout, Environment};
+use crate::files;
+use crate::text::shown;
+
+const STEM: &str = "amd_comgr";
+
+/// Loads the comgr that `hiprtc` uses. It is an error if that needs one which cannot be had.
+pub fn of(hiprtc: Library) -> Result<Option<Library>, String> {
+    let environment = Environment::current();
+    let path = if environment.target.is_windows() {
+        beside_dll(hiprtc.path(), &environment)
+    } else {
+        as_the_loader_finds_it(hiprtc.path(), &environment)?
+    };
+    let open = |path: PathBuf| {
+        super::open::part_of_hip(&path, Some("amd_comgr_get_version"), &environment).map_err(
+            |reason| {
+                format!(
+                    "its compiler library {} {reason}; reinstall it",
+                    shown(&path)
+                )
+            },
+        )
+    };
+    path.map(open).transpose()
+}
+
+/// The SDK's `amd_comgr0602.dll` belongs to its `hiprtc0602.dll`. The driver has a comgr of its own.
+fn beside_dll(hiprtc: &Path, environment: &Environment) -> Option<PathBuf> {
+    let digits = |path: &Path| files::name(path).replace(|c: char| !c.is_ascii_digit(), "");
+    let mut paths = layout::files_of(STEM, hiprtc.parent()?, &environment.target);
+    paths.retain(|path| binary::inspect(path, &environment.target).is_ok());
+    paths
+        .iter()
+        .find(|path| digits(path) == digits(hiprtc))
+        .or(paths.first())
+        .cloned()
+}
+
+fn as_the_loader_finds_it(
+    hiprtc: &Path,
+    environment: &Environment,
+) -> Result<Option<PathBuf>, String> {
+    let linkage_of = |path: &Path| binary::inspect(path, &environment.target).unwrap_or_default();
+    let wanted = soname_in(hiprtc);
+    let is_wanted = |path: &&PathBuf| {
+        layout::is_named(&files::name(path), STEM)
+            && (wanted.is_none() || linkage_of(path).soname == wanted)
+    };
+    let loaded = environment.loaded_libraries().iter().find(is_wanted);
+    let (None, Some(soname)) = (loaded, &wanted) else {
+        return Ok(loaded.cloned());
+    };
+    let resolver = Resolver::new(environment, Vec::new(), Vec::new());
+    let file = resolver.file_for(soname, hiprtc, &linkage_of(hiprtc));
+    file.map(|file| Some(file.path)).ok_or_else(|| {
+        format!(
+            "it needs the compiler library {soname}, which is neither beside {} nor on the library \
+             path; install the package comgr (libamd-comgr-dev on Debian and Ubuntu)",
+            shown(hiprtc)
+        )
+    })
+}
+
+/// The soname that `library` gives to `dlopen`. Only the text in its file tells it.
+#[cfg(target_os = "linux")]
+pub fn soname_in(library: &Path) -> Option<String> {
+    use std::ffi::{c_void, CStr};
+    use std::io::{Read, Seek, SeekFrom};
+
+    const START: &[u8] = b"libamd_comgr.so.";
+    const CHUNK: u64 = 1 << 20;
+    const OVERLAP: u64 = 64;
+    const MOST_CHUNKS: u64 = 256;
+    extern "C" {
+        // Searching 30 MB would take Rust's unoptimised code most of a second.
+        fn memmem(
+            haystack: *const c_void,
+            length: usize,
+            needle: *const c_void,
+            needle_length: usize,
+        ) -> *const c_void;
+    }
+
+    let (mut file, mut bytes) = (files::open(library).ok()?, Vec::new());
+    for chunk in 0..MOST_CHUNKS {
+        bytes.clear();
+        file.seek(SeekFrom::Start(chunk * CHUNK)).ok()?;
+        if (&mut file)
+            .take(CHUNK + OVERLAP)
+            .read_to_end(&mut bytes)
+            .ok()?
+            == 0
+        {
+            break;
+        }
+        // SAFETY: both pointers have their slices' lengths, and it only reads.
+        let found = unsafe {
+            memmem(
+                bytes.as_ptr().cast(),
+                bytes.len(),
+                START.as_ptr().cast(),
+                START.len(),
+            )
+        };
+        let text = (found as usize)
+            .checked_sub(bytes.as_ptr() as usize)
+            .and_then(|start| bytes.get(start..));
+        if let Some(Ok(name)) = text.map(CStr::from_bytes_until_nul) {
+            return Some(name.to_string_lossy().into_owned())
+                .filter(|name| layout::is_named(name, STEM));
+        }
+    }
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn soname_in(_: &Path) -> Option<String> {
+    None
+}

@@ -1,0 +1,118 @@
+//! A library that is opened at the first call to one of its functions.
+
+use std::ffi::c_int;
+
+use super::{load_once, Address, Library, Retry};
+use crate::library::description::{Description, Packaging};
+use crate::text::shown;
+use crate::{Error, ErrorKind};
+
+type Accept = fn(Library) -> Result<(), String>;
+type Resolve = fn(Library, &'static str) -> Result<&'static str, String>;
+
+/// A library of ROCm that is opened at its first call, from the installation of the loaded runtime.
+///
+/// It lives in a `static`. The [module's page](crate::library) has an example.
+#[derive(Clone, Copy, Debug)]
+pub struct LazyLibrary {
+    pub(crate) description: Description,
+    pub(crate) status_names: &'static [(c_int, &'static str)],
+    accept: Accept,
+    resolve: Resolve,
+}
+
+impl LazyLibrary {
+    /// A library of which any version is taken, and whose functions have their own names as symbols.
+    pub const fn new(description: Description) -> Self {
+        Self {
+            description,
+            status_names: &[],
+            accept: |_| Ok(()),
+            resolve: |_, function| Ok(function),
+        }
+    }
+
+    /// The names that [`check`](Self::check) gives to statuses.
+    #[must_use]
+    pub const fn status_names(self, status_names: &'static [(c_int, &'static str)]) -> Self {
+        Self {
+            status_names,
+            ..self
+        }
+    }
+
+    /// Has `accept` judge the opened library, for example by its soname. An `Err` refuses every
+    /// function with that message, which should name the fix. `accept` must not panic, nor call a
+    /// function of this `LazyLibrary`; [`Library::symbol`] reaches those.
+    #[must_use]
+    pub const fn accepting(self, accept: fn(Library) -> Result<(), String>) -> Self {
+        Self { accept, ..self }
+    }
+
+    /// Has `resolve` name the symbol that has a function's declared ABI in the opened library. An
+    /// `Err` says why none has, and refuses that function. The same rules hold as for `accepting`.
+    #[must_use]
+    pub const fn resolving(
+        self,
+        resolve: fn(Library, &'static str) -> Result<&'static str, String>,
+    ) -> Self {
+        Self { resolve, ..self }
+    }
+
+    /// Loads the HIP runtime and this library, or says what is wrong and what to do.
+    ///
+    /// Any of its functions does so at its first call. After a failure, only this searches again.
+    pub fn load(&self) -> Result<Library, Error> {
+        self.accepted(super::load()?.library(&self.description, Retry::Yes)?)
+    }
+
+    /// Whether the library loads. After a failure it stays `false` until [`load`](Self::load) succeeds.
+    pub fn is_available(&self) -> bool {
+        self.load_once().is_ok()
+    }
+
+    /// Whether a call to the function `name` would reach the library, and if not, why.
+    pub fn check_function(&self, name: &'static str) -> Result<(), Error> {
+        self.resolve(name.trim()).map(drop)
+    }
+
+    fn load_once(&self) -> Result<Library, Error> {
+        self.accepted(load_once()?.library(&self.description, Retry::No)?)
+    }
+
+    fn accepted(&self, library: Library) -> Result<Library, Error> {
+        (self.accept)(library).map_err(|reason| Error::new(ErrorKind::AbiMismatch, reason))?;
+        Ok(library)
+    }
+
+    pub(super) fn resolve(&self, function: &'static str) -> Result<Address, Error> {
+        if !matches!(self.description.packaging, Packaging::Separate { .. }) {
+            return load_once()?.checked_address_in(
+                &self.description,
+                function,
+                super::abi::COMPILED,
+            );
+        }
+        let library = self.load_once()?;
+        let symbol = (self.resolve)(library, function).map_err(|reason| {
+            let message = format!(
+                "{function} is not safe to call in {}: {reason}",
+                shown(library.path())
+            );
+            Error::new(ErrorKind::AbiMismatch, message)
+        })?;
+        library.symbol(symbol)
+    }
+}
+
+/// The libraries that `bindings/functions.rs` names.
+pub mod hip {
+    use super::LazyLibrary;
+    use crate::library::hip;
+
+    pub static RUNTIME: LazyLibrary = LazyLibrary::new(hip::RUNTIME);
+    pub static HIPRTC: LazyLibrary = LazyLibrary::new(hip::HIPRTC);
+
+    #[allow(unused_imports)]
+    pub use {HIPRTC as Hiprtc, RUNTIME as Runtime};
+}

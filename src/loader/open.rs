@@ -1,0 +1,182 @@
+//! From a file that the search found to a loaded library, or to the error that says what to do.
+
+use std::ffi::c_int;
+use std::path::{Path, PathBuf};
+
+use super::{comgr, exit, Address, Library};
+use crate::discover::libraries::{self, Found, Problem};
+use crate::discover::needs::Resolver;
+use crate::discover::{binary, layout, Environment, Installation, Source, Version};
+use crate::library::description::{Description, Packaging};
+use crate::text::{printable, shown};
+use crate::{files, Error, ErrorKind};
+
+/// Loads a HIP runtime, and asks for its version. An error continues the sentence "It ...".
+pub fn runtime(
+    path: &Path,
+    environment: &Environment,
+) -> Result<(Library, Option<Version>), String> {
+    const GET_VERSION: &str = "hipRuntimeGetVersion";
+    type GetVersion = unsafe extern "C" fn(*mut c_int) -> crate::hipError_t;
+
+    let library = part_of_hip(path, Some(GET_VERSION), environment)?;
+    // Files can mislead: on Windows the driver's runtime is not the SDK's.
+    let version = library.own_symbol(GET_VERSION).and_then(|address| {
+        let mut number = 0;
+        // SAFETY: the function has had this signature in every HIP, and only writes the number.
+        let status = unsafe { std::mem::transmute::<Address, GetVersion>(address)(&mut number) };
+        Version::from_runtime(number).filter(|_| status == crate::hipSuccess)
+    });
+    Ok((library, version))
+}
+
+/// Loads the runtime or a library that comes with it, after what they need and the system loader
+/// would not find. They open comgr by its soname, and crash if that fails.
+pub fn part_of_hip(
+    path: &Path,
+    proof: Option<&str>,
+    environment: &Environment,
+) -> Result<Library, String> {
+    let is_loaded = environment
+        .loaded_libraries()
+        .iter()
+        .any(|loaded| loaded == path);
+    let mut open_first = Vec::new();
+    // Windows looks beside the DLL by itself.
+    if !is_loaded && !environment.target.is_windows() {
+        let linkage =
+            binary::inspect(path, &environment.target).map_err(|flaw| flaw.to_string())?;
+        let resolver = Resolver::new(environment, Vec::new(), Vec::new());
+        let needs = resolver.needs(path, linkage, &Vec::from_iter(comgr::soname_in(path)));
+        open_first = libraries::to_open_first(needs.unwrap_or_default())?;
+    }
+    Library::open(path, &open_first, proof, environment)
+}
+
+/// Loads a library that comes with the runtime, such as hiprtc.
+pub fn companion(
+    description: &Description,
+    runtime: Library,
+    installation: &Installation,
+) -> Result<Library, Error> {
+    let environment = Environment::current();
+    let (name, version, target) = (
+        description.name,
+        installation.version(),
+        &environment.target,
+    );
+    let separate = layout::companion(description, installation.runtime_library(), version, target);
+    let problem = match separate {
+        Some(path) => match part_of_hip(&path, description.proof, &environment) {
+            Ok(library) => return Ok(library),
+            Err(reason) => format!("{} {reason}; reinstall it", shown(&path)),
+        },
+        None if target.is_windows() && *installation.source() == Source::SystemLoader => {
+            "the graphics driver's runtime comes without it; install AMD's HIP SDK".to_owned()
+        }
+        None => {
+            let package = if target.is_windows() {
+                "AMD's HIP SDK".to_owned()
+            } else {
+                format!("the package that holds lib{name}")
+            };
+            let runtime = shown(installation.runtime_library());
+            format!(
+                "HIP {version} has no intact {name} library beside {runtime}; install {package}"
+            )
+        }
+    };
+    let is_inside = description
+        .proof
+        .is_some_and(|proof| runtime.own_symbol(proof).is_some());
+    is_inside
+        .then_some(runtime)
+        .ok_or_else(|| companion_error(description, &problem))
+}
+
+pub fn companion_error(description: &Description, problem: &str) -> Error {
+    Error::new(
+        ErrorKind::NoHiprtc,
+        format!("{} is not available: {problem}", description.name),
+    )
+}
+
+/// Loads a library that is a package of its own.
+pub fn separate(description: &Description, installation: &Installation) -> Result<Library, Error> {
+    let environment = Environment::current();
+    let Found { path, open_first } = find(description, installation, &environment)?;
+    Library::open(&path, &open_first, None, &environment).map_err(|reason| {
+        let problem = Problem::Unusable(
+            path,
+            format!("{reason}; install the version that came with this HIP"),
+        );
+        error(description, problem, installation)
+    })
+}
+
+/// The file that [`separate`] would load.
+pub fn path_of(description: &Description, installation: &Installation) -> Result<PathBuf, Error> {
+    exit::check_running()?;
+    Ok(find(description, installation, &Environment::current())?.path)
+}
+
+fn find(
+    description: &Description,
+    installation: &Installation,
+    environment: &Environment,
+) -> Result<Found, Error> {
+    libraries::find(description, installation, environment)
+        .map_err(|problem| error(description, problem, installation))
+}
+
+fn error(description: &Description, problem: Problem, installation: &Installation) -> Error {
+    let (name, version) = (printable(description.name), installation.version());
+    let install = || how_to_install(description, installation);
+    let (kind, problem) = match problem {
+        Problem::Absent => {
+            let dir = shown(installation.library_dir());
+            let problem = format!(
+                "it is not installed with HIP {version} in {dir}, nor on a library path. {}",
+                install()
+            );
+            (ErrorKind::NoLibrary, problem)
+        }
+        Problem::Unusable(path, reason) => {
+            (ErrorKind::NoLibrary, format!("{} {reason}", shown(&path)))
+        }
+        Problem::OtherRuntime(path, reason) => {
+            let (path, runtime) = (shown(&path), shown(installation.runtime_library()));
+            let problem = format!(
+                "{path} {reason}, but this process has loaded HIP {version} ({runtime}), and the two \
+                 cannot be mixed. Set ROCM_PATH to that library's installation, or get the one for HIP {version}. {}",
+                install()
+            );
+            (ErrorKind::OtherRuntime, problem)
+        }
+    };
+    Error::new(kind, format!("{name} is not available: {problem}"))
+}
+
+fn how_to_install(description: &Description, installation: &Installation) -> String {
+    let (package, is_on_windows) = match description.packaging {
+        Packaging::Separate {
+            package,
+            is_on_windows,
+        } => (printable(package), is_on_windows),
+        _ => (printable(description.name), true),
+    };
+    let (name, prefix) = (printable(description.name), installation.prefix());
+    if cfg!(windows) && !is_on_windows {
+        "AMD does not make it for Windows; use Linux or WSL2".to_owned()
+    } else if files::name(prefix) == layout::AMD_WHEEL {
+        "Install AMD's wheel `rocm[libraries]` in the same Python environment".to_owned()
+    } else if cfg!(windows) {
+        format!("Install AMD's HIP SDK with its libraries, which include {package}")
+    } else {
+        format!(
+            "Install the package {package} (AMD's repository, Arch, Fedora, Spack), lib{name}-dev \
+             (Debian, Ubuntu) or rocmPackages.{} (Nix)",
+            package.trim_end_matches("-hip")
+        )
+    }
+}
