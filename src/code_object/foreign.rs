@@ -19,6 +19,10 @@ pub(super) const NO_GPU_CODE: Problem = foreign(
     "a bundle without HIP code for an AMD GPU",
     "compile the source with hipcc --genco and --offload-arch",
 );
+const PLACEHOLDER: Problem = foreign(
+    "a placeholder from a build with DOCS_RS or ROCM_HIP_SYS_SKIP_KERNELS set",
+    "build it again without that variable",
+);
 
 const fn foreign(what: &'static str, fix: &'static str) -> Problem {
     Problem::Foreign { what, fix }
@@ -32,6 +36,7 @@ pub(super) fn identify(head: &[u8]) -> Problem {
         _ if head.starts_with(b"!<arch>\n") => foreign("a static library", COMPILE),
         [0x50, 0xed, 0x55, 0xba, ..] => CUDA,
         [0x03, 0x02, 0x23, 0x07, ..] => foreign("SPIR-V outside a bundle", COMPILE),
+        _ if head.starts_with(b"rocm-hip-sys placeholder") => PLACEHOLDER,
         _ if is_text(head) => foreign("text, such as source code", COMPILE),
         [b'M', b'Z', ..] => HOST_CODE,
         _ => foreign("data of an unknown format", COMPILE),

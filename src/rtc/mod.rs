@@ -1,18 +1,54 @@
-//! Compiling source at run time with hiprtc.
+//! Compiles kernels at run time, with hiprtc.
+//!
+//! A [`Program`] takes a source, headers, options and the C++ names of the kernels that you will
+//! launch. It gives a code object for [`hipModuleLoadData`](crate::hipModuleLoadData), and each
+//! kernel's symbol for [`hipModuleGetFunction`](crate::hipModuleGetFunction).
+//!
+//! ```no_run
+//! use rocm_hip_sys::rtc::Program;
+//!
+//! let source = r#"
+//!     #include <hip/hip_fp16.h>
+//!     #include "factor.h"
+//!
+//!     template <typename T> __global__ void scale(T* x) {
+//!         x[threadIdx.x] = x[threadIdx.x] * T(FACTOR);
+//!     }
+//! "#;
+//! let compiled = Program::new(source)
+//!     .file_name("scale.hip")
+//!     .header("factor.h", "#define FACTOR 2.5f")
+//!     .name_expression("scale<__half>")
+//!     .option("-std=c++17")
+//!     .compile("gfx1100")?;
+//!
+//! eprint!("{}", compiled.log());
+//! assert_eq!(compiled.lowered_name("scale<__half>"), Some("_Z5scaleI6__halfEvPT_"));
+//! let code_object: &[u8] = compiled.code();
+//! # Ok::<(), rocm_hip_sys::Error>(())
+//! ```
 
-use std::ffi::{c_char, c_int, CString};
-use std::mem::transmute;
-use std::ptr;
-use std::sync::Mutex;
+mod failure;
+mod hiprtc;
+mod input;
+mod target;
+mod trial;
 
-use crate::loader::Address;
-use crate::{check_hiprtc, hiprtcProgram, loader, Error, ErrorKind};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::panic::Location;
+
+use crate::{loader, Error, ErrorKind};
+use input::Input;
 
 /// Compiles HIP source to a code object for `hipModuleLoadData`.
 ///
 /// `arch` is what [`Device::arch`](crate::Device::arch) gives, such as `gfx1100`; no GPU is needed.
 /// `options` are clang's, one to an element: `["-O3", "-DTILE=16"]`. If the source does not
 /// compile, the error holds the compiler's log.
+///
+/// This is the short form of [`Program`], which also takes headers and templates, and gives you
+/// the warnings. [`Program::compile`] lists the errors and the limits of both.
 ///
 /// ```no_run
 /// let source = r#"extern "C" __global__ void fill(int* out) { out[threadIdx.x] = 42; }"#;
@@ -21,138 +57,162 @@ use crate::{check_hiprtc, hiprtcProgram, loader, Error, ErrorKind};
 /// ```
 #[track_caller]
 pub fn compile_source(source: &str, arch: &str, options: &[&str]) -> Result<Vec<u8>, Error> {
-    let source = c_string(
-        "the source",
-        source.strip_prefix('\u{feff}').unwrap_or(source),
-    )?;
-    let arch = canonical_arch(arch)?;
-    let mut arguments = vec![c_string(
-        "the architecture",
-        &format!("--offload-arch={arch}"),
-    )?];
-    for option in options {
-        if option.starts_with("--offload-arch") || option.starts_with("--gpu-architecture") {
-            return Err(invalid(format!(
-                "give the architecture as `arch`, not as the option {option:?}"
-            )));
-        }
-        arguments.push(c_string("an option", option)?);
-    }
-    let mut pointers = Vec::new();
-    for argument in &arguments {
-        pointers.push(argument.as_ptr());
-    }
-    let count = c_int::try_from(arguments.len())
-        .map_err(|_| invalid("there are too many options".into()))?;
-    let runtime = loader::load_once()?;
-    runtime.check_function("hiprtcCreateProgram")?;
-    // The hiprtc of HIP 5.2 crashes when two threads compile at once.
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = (runtime.version().major() < 6).then(|| TURN.lock());
-
-    let mut program = Program(ptr::null_mut());
-    // SAFETY: both texts are C strings, and there are no headers to read.
-    check_hiprtc(unsafe {
-        let name = "kernel.hip\0".as_ptr().cast();
-        crate::hiprtcCreateProgram(
-            &mut program.0,
-            source.as_ptr(),
-            name,
-            0,
-            ptr::null_mut(),
-            ptr::null_mut(),
-        )
-    })?;
-    if compiler_knows(&arch) == Some(false) {
-        let version = runtime.version();
-        return Err(invalid(format!(
-            "the compiler of HIP {version} does not know {arch}; check the name, or install a newer ROCm"
-        )));
-    }
-    // SAFETY: the program exists, and `pointers` leads to `count` C strings.
-    let status = unsafe { crate::hiprtcCompileProgram(program.0, count, pointers.as_mut_ptr()) };
-    check_hiprtc(status).map_err(|error| {
-        let log = program.read(crate::hiprtcGetProgramLogSize, crate::hiprtcGetProgramLog);
-        let log = String::from_utf8_lossy(&log.unwrap_or_default()).replace('\0', "");
-        error.with(|it| {
-            it.message += format!(" for {arch}\n{log}").trim_end();
-            it.log = Some(log);
-        })
-    })?;
-    program.read(crate::hiprtcGetCodeSize, crate::hiprtcGetCode)
+    let compiled = Program::new(source).options(options).compile(arch)?;
+    Ok(compiled.into_code())
 }
 
-fn canonical_arch(arch: &str) -> Result<String, Error> {
-    let name = arch.trim().to_ascii_lowercase();
-    let is_plain = |c: &u8| c.is_ascii_alphanumeric() || matches!(c, b'+' | b'-' | b':');
-    if name.starts_with("gfx") && name.as_bytes().iter().all(is_plain) {
-        return Ok(name);
-    }
-    Err(invalid(format!(
-        "{arch:?} is not one GPU architecture; give a name such as gfx1100, as Device::arch does"
-    )))
+/// A HIP source, with all that is needed to compile it. The [module](self) has an example.
+///
+/// The setters only record their arguments; [`compile`](Self::compile) checks them. One `Program`
+/// can be compiled many times, for different GPUs and from different threads.
+#[derive(Clone, Debug)]
+pub struct Program {
+    source: String,
+    file_name: String,
+    headers: BTreeMap<String, String>,
+    name_expressions: Vec<String>,
+    options: Vec<String>,
 }
-
-/// Asks comgr, which hiprtc has loaded once a program exists. The hiprtc of HIP 5 and 6 corrupts
-/// the heap when it is given an architecture that comgr does not know.
-fn compiler_knows(arch: &str) -> Option<bool> {
-    const SUCCESS: c_int = 0;
-    type GetMetadata = unsafe extern "C" fn(*const c_char, *mut u64) -> c_int;
-    type DestroyMetadata = unsafe extern "C" fn(u64) -> c_int;
-
-    let comgr = loader::loaded()?.comgr()?;
-    let get = comgr.symbol("amd_comgr_get_isa_metadata").ok()?;
-    let destroy = comgr.symbol("amd_comgr_destroy_metadata").ok()?;
-    let (name, mut metadata) = (CString::new(format!("amdgcn-amd-amdhsa--{arch}")).ok()?, 0);
-    // SAFETY: both have had these signatures since comgr 2.0. The name is a C string, and the
-    // handle is destroyed only if it was made.
-    unsafe {
-        let is_known =
-            transmute::<Address, GetMetadata>(get)(name.as_ptr(), &mut metadata) == SUCCESS;
-        if is_known {
-            transmute::<Address, DestroyMetadata>(destroy)(metadata);
-        }
-        Some(is_known)
-    }
-}
-
-fn c_string(what: &str, text: &str) -> Result<CString, Error> {
-    CString::new(text).map_err(|error| {
-        invalid(format!(
-            "{what} holds a NUL at byte {}; remove it, or save the text as UTF-8",
-            error.nul_position()
-        ))
-    })
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidInput, message)
-}
-
-struct Program(hiprtcProgram);
-
-type GetSize = unsafe extern "C" fn(hiprtcProgram, *mut usize) -> crate::hiprtcResult;
-type GetBytes = unsafe extern "C" fn(hiprtcProgram, *mut c_char) -> crate::hiprtcResult;
 
 impl Program {
-    fn read(&self, get_size: GetSize, get_bytes: GetBytes) -> Result<Vec<u8>, Error> {
-        let mut size = 0;
-        // SAFETY: the program exists, and only the size is written.
-        check_hiprtc(unsafe { get_size(self.0, &mut size) })?;
-        // One byte more, since releases differ on whether a log's size counts its NUL.
-        let mut bytes = vec![0u8; size + 1];
-        // SAFETY: the buffer has room for the size that hiprtc asked for.
-        check_hiprtc(unsafe { get_bytes(self.0, bytes.as_mut_ptr().cast()) })?;
-        bytes.truncate(size);
-        Ok(bytes)
+    /// Starts a program from HIP source, which must hold device code only.
+    ///
+    /// The source may include the headers of the loaded installation, such as `hip/hip_fp16.h`.
+    /// Including `hip/hip_runtime.h` is optional, and works even where no headers are installed.
+    pub fn new(source: &str) -> Self {
+        Self {
+            source: source.to_owned(),
+            file_name: input::DEFAULT_FILE_NAME.to_owned(),
+            headers: BTreeMap::new(),
+            name_expressions: Vec::new(),
+            options: Vec::new(),
+        }
+    }
+
+    /// Sets the name that the log and `__FILE__` give the source. The default is `kernel.hip`.
+    ///
+    /// It is only a label: no file is read, and its folder is not searched for headers.
+    pub fn file_name(&mut self, name: &str) -> &mut Self {
+        self.file_name = name.to_owned();
+        self
+    }
+
+    /// Adds a header that the source and other headers can `#include` as `name`.
+    ///
+    /// `name` is a relative path without `..`, such as `math/reduce.h`. The header comes before a
+    /// file of the same name, and replaces an earlier header of that name.
+    pub fn header(&mut self, name: &str, text: &str) -> &mut Self {
+        self.headers.insert(name.trim().to_owned(), text.to_owned());
+        self
+    }
+
+    /// Asks for the symbol of a kernel, or of a `__device__` or `__constant__` variable.
+    ///
+    /// `expression` is its name in C++, such as `reduce<float, 256>` or `tables::weights`. Naming a
+    /// template instantiates it. [`Compiled::lowered_name`] then gives the symbol.
+    pub fn name_expression(&mut self, expression: &str) -> &mut Self {
+        self.name_expressions.push(expression.to_owned());
+        self
+    }
+
+    /// Adds one word of clang's command line, such as `-DTILE=16` or `-I/opt/kernels`.
+    ///
+    /// An option with a separate value is two words: `-mllvm`, and then the switch.
+    pub fn option(&mut self, option: &str) -> &mut Self {
+        self.options.push(option.to_owned());
+        self
+    }
+
+    /// Adds several [options](Self::option).
+    pub fn options(&mut self, options: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
+        let owned = options.into_iter().map(|option| option.as_ref().to_owned());
+        self.options.extend(owned);
+        self
+    }
+
+    /// Compiles for one architecture, as [`Device::arch`](crate::Device::arch) or
+    /// [`Device::target_id`](crate::Device::target_id) gives it. No GPU is needed.
+    ///
+    /// # Errors
+    ///
+    /// | Kind | Cause |
+    /// |---|---|
+    /// | [`NoRuntime`](ErrorKind::NoRuntime), [`NoHiprtc`](ErrorKind::NoHiprtc) | There is no compiler to use. |
+    /// | [`Hiprtc`](ErrorKind::Hiprtc) | The source does not compile, and [`Error::log`] says why. Or a name expression has no symbol, or the temporary folder cannot be written. |
+    /// | [`InvalidInput`](ErrorKind::InvalidInput) | hiprtc would crash or give no code object: it does not know `arch`, an option is fatal to LLVM or asks for bitcode, or the working folder was deleted. Or a text or a name is malformed. |
+    ///
+    /// # What can still end the process
+    ///
+    /// hiprtc runs clang and LLVM inside your process, and they exit or abort on a fatal error.
+    /// These causes cannot be seen beforehand:
+    ///
+    /// - A bug in the compiler that your source triggers, or running out of memory or disk space.
+    /// - On Windows, an option that is fatal to LLVM, such as an unknown `-mllvm` switch. On Linux,
+    ///   each new set of uncommon options is first tried on a small kernel, in a forked process.
+    /// - A hiprtc that was packaged wrongly, as conda-forge's 6.0 and 6.1 are. hip-doctor reports it.
+    ///
+    /// Compile in a process of its own if your program must survive these, or if you do not trust
+    /// the source.
+    ///
+    /// The compiler runs on a thread with a large stack, for which this function waits. So do not
+    /// call it from a library's constructor or `DllMain`, where waiting for a thread deadlocks.
+    #[track_caller]
+    pub fn compile(&self, arch: &str) -> Result<Compiled, Error> {
+        let caller = Location::caller();
+        let mut input = Input::new(self, arch)?;
+        let runtime = loader::load_once()?;
+        runtime.check_function("hiprtcCreateProgram")?;
+        input.adapt_to(runtime.installation())?;
+        hiprtc::compile(runtime, &input)
+            .map_err(|error| error.with(|details| details.caller = Some(caller)))
     }
 }
 
-impl Drop for Program {
-    fn drop(&mut self) {
-        if !self.0.is_null() {
-            // SAFETY: the program exists, and is not used again.
-            let _ = unsafe { crate::hiprtcDestroyProgram(&mut self.0) };
-        }
+/// What [`Program::compile`] made.
+#[derive(Clone)]
+pub struct Compiled {
+    code: Vec<u8>,
+    /// By [`input::name_key`].
+    lowered_names: BTreeMap<String, String>,
+    log: String,
+}
+
+impl Compiled {
+    /// The code object, for `hipModuleLoadData`. It is never empty.
+    pub fn code(&self) -> &[u8] {
+        &self.code
     }
+
+    /// The code object, without a copy.
+    pub fn into_code(self) -> Vec<u8> {
+        self.code
+    }
+
+    /// The symbol of `expression`, for `hipModuleGetFunction` or `hipModuleGetGlobal`.
+    ///
+    /// It is `None` only if `expression` was not given to [`Program::name_expression`]. Spaces and
+    /// a leading `&` make no difference.
+    pub fn lowered_name(&self, expression: &str) -> Option<&str> {
+        let name = self.lowered_names.get(&input::name_key(expression))?;
+        Some(name)
+    }
+
+    /// The compiler's warnings and remarks. It is empty if there were none.
+    pub fn log(&self) -> &str {
+        &self.log
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Compiled")
+            .field("code", &format_args!("{} bytes", self.code.len()))
+            .field("lowered_names", &self.lowered_names)
+            .field("log", &self.log)
+            .finish()
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidInput, message.into())
 }

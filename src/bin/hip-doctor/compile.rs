@@ -16,7 +16,31 @@ use crate::{child, Fallible, Outcome};
 
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
-pub fn run(file: &Path, archs: Vec<Arch>, out: &Path, limit: Duration) -> Outcome {
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The source, such as kernel.hip
+    file: PathBuf,
+    /// The GPUs to build for, such as gfx1030,gfx1100 [default: GPU_ARCHS, else this machine's]
+    #[arg(long, value_name = "LIST", value_parser = parse_archs)]
+    arch: Vec<Archs>,
+    /// The code object to write, such as kernel.hsaco
+    #[arg(short, long = "output", value_name = "OUT")]
+    out: PathBuf,
+}
+
+/// Under its own name, or clap would take it for a group of values.
+type Archs = Vec<Arch>;
+
+fn parse_archs(list: &str) -> Result<Archs, String> {
+    let archs = arch::parse_list(list).map_err(|error| error.to_string())?;
+    Some(archs)
+        .filter(|archs| !archs.is_empty())
+        .ok_or("give a name such as gfx1100".into())
+}
+
+pub fn run(options: Options, limit: Duration) -> Outcome {
+    let (file, archs, out) = (&*options.file, options.arch.concat(), &*options.out);
     let bytes = read(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
     let text = decode(&bytes).map_err(|fault| format!("{} {fault}", file.display()))?;
     let cannot_write = |error| format!("cannot write {}: {error}", out.display());
@@ -72,15 +96,14 @@ fn with_hiprtc(
     limit: Duration,
     offline: &dyn Error,
 ) -> Fallible<PathBuf> {
-    // hiprtc has this header built in, but not under its name.
-    fs::create_dir_all(work.join("hip"))?;
-    fs::write(work.join("hip/hip_runtime.h"), "")?;
     let out = work.join("hiprtc.hsaco");
     let probe = Probe::Compile {
         // A file may hold bytes that are not UTF-8, such as a comment from an older editor.
         source: "#include <hip-doctor-source.hip>\n".into(),
         arch: arch.to_string(),
-        includes: vec![work.into(), folder.into()],
+        options: [work, folder]
+            .map(|dir| format!("-I{}", dir.display()))
+            .into(),
         out: out.clone().into(),
     };
     let Err(failure) = child::ask(&probe, &[], limit).1 else {

@@ -20,7 +20,6 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{CommandFactory, Parser};
-use rocm_hip_sys::arch::{self, Arch};
 
 use facts::{Facts, Listing};
 use shell::Shell;
@@ -61,16 +60,7 @@ enum Command {
     )]
     Env,
     /// Compile a HIP source file to a code object
-    Compile {
-        /// The source, such as kernel.hip
-        file: PathBuf,
-        /// The GPUs to build for, such as gfx1030,gfx1100 [default: GPU_ARCHS, else this machine's]
-        #[arg(long, value_name = "LIST", value_parser = parse_archs)]
-        arch: Vec<Archs>,
-        /// The code object to write, such as kernel.hsaco
-        #[arg(short, long = "output", value_name = "OUT")]
-        out: PathBuf,
-    },
+    Compile(compile::Options),
     /// List a code object's architectures, and the GPUs here that it runs on
     Inspect {
         /// The code object, such as kernel.hsaco
@@ -83,16 +73,6 @@ enum Command {
 type Fallible<T> = Result<T, Box<dyn Error>>;
 /// What to print, and whether all is well.
 type Outcome = Fallible<(String, bool)>;
-
-/// Under its own name, or clap would take it for a group of values.
-type Archs = Vec<Arch>;
-
-fn parse_archs(list: &str) -> Result<Archs, String> {
-    let archs = arch::parse_list(list).map_err(|error| error.to_string())?;
-    Some(archs)
-        .filter(|it| !it.is_empty())
-        .ok_or("give a name such as gfx1100".into())
-}
 
 fn main() -> ExitCode {
     let options = Options::parse();
@@ -132,9 +112,7 @@ fn run(options: Options) -> Outcome {
             Ok((text, facts.is_ready()))
         }
         Some(Command::Env) => env(limit),
-        Some(Command::Compile { file, arch, out }) => {
-            compile::run(&file, arch.concat(), &out, limit)
-        }
+        Some(Command::Compile(options)) => compile::run(options, limit),
         Some(Command::Inspect { file }) => inspect::run(&file, limit),
         Some(Command::Probe { request }) => {
             child::serve(&serde_json::from_str(&request)?);

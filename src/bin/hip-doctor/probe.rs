@@ -2,9 +2,9 @@
 
 use std::ffi::{c_void, CString, OsString};
 use std::fs;
-use std::path::Path;
 use std::ptr::{addr_of_mut, null_mut};
 
+use rocm_hip_sys::rtc::Program;
 use rocm_hip_sys::{self as hip, check, ErrorKind};
 use serde::{Deserialize, Serialize};
 
@@ -25,11 +25,11 @@ pub enum Probe {
     List,
     /// Compiles the kernel for `arch`, and runs it if there is a `device`.
     Chain { arch: String, device: Option<i32> },
-    /// Compiles with hiprtc, into the file `out`.
+    /// Compiles with hiprtc into the file `out`, and answers with the log.
     Compile {
         source: String,
         arch: String,
-        includes: Vec<OsString>,
+        options: Vec<String>,
         out: OsString,
     },
 }
@@ -77,6 +77,8 @@ pub enum Answer {
     Begins(Step),
     Searched(Box<Search>),
     Gpus(Vec<Gpu>),
+    /// The warnings of a compilation that succeeded.
+    Log(String),
     Ends(Result<(), (Ending, String)>),
 }
 
@@ -101,20 +103,19 @@ impl Probe {
         {
             tell(Answer::Searched(Box::new(Search::of(trace))));
         }
-        let headers = runtime?.installation().include_dir();
+        runtime?;
         match self {
             Self::List => tell(Answer::Gpus(hip::devices()?.iter().map(Gpu::of).collect())),
             Self::Compile {
                 source,
                 arch,
-                includes,
+                options,
                 out,
             } => {
                 tell(Answer::Begins(Step::Compile));
-                let dirs = includes.iter().map(Path::new).chain(headers);
-                let options: Vec<_> = dirs.map(|dir| format!("-I{}", dir.display())).collect();
-                let options: Vec<_> = options.iter().map(String::as_str).chain(["-O3"]).collect();
-                fs::write(out, hip::compile_source(source, arch, &options)?)?;
+                let compiled = Program::new(source).options(options).compile(arch)?;
+                fs::write(out, compiled.code())?;
+                tell(Answer::Log(compiled.log().to_owned()));
             }
             Self::Chain { arch, device } => {
                 tell(Answer::Begins(Step::Compile));

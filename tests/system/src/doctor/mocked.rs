@@ -46,7 +46,8 @@ export! {
     hiprtcCompileProgram(_program: usize, _count: i32, options: &*const std::ffi::c_char) {
         if fault(std::ffi::CStr::from_ptr(*options).to_str().unwrap()) { die() }
     }
-    hiprtcCreateProgram() {} hiprtcGetCodeSize() {} hiprtcGetCode() {}
+    hiprtcGetCodeSize(_program: usize, size: *mut usize) { *size = 1 }
+    hiprtcCreateProgram() {} hiprtcGetCode() {}
     hipSetDevice() {} hipModuleLoadData() {} hipModuleGetFunction() {}
     hipMalloc(to: *mut *mut u8, size: usize) { *to = malloc(size) }
     hipMemcpy(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
