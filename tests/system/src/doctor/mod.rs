@@ -1,6 +1,7 @@
 //! The program hip-doctor, on real runtimes above the software GPU.
 
 mod commands;
+mod compile;
 mod mocked;
 mod report;
 
@@ -20,7 +21,13 @@ use testbed::package::Package;
 
 pub fn tests() -> Vec<Test> {
     let own = tests![usage];
-    let all = [own, report::tests(), mocked::tests(), commands::tests()];
+    let all = [
+        own,
+        report::tests(),
+        mocked::tests(),
+        commands::tests(),
+        compile::tests(),
+    ];
     all.into_iter().flatten().collect()
 }
 

@@ -1,0 +1,153 @@
+//! `hip-doctor compile`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{ensure, Result};
+use common::files::write_file;
+use downloads::COMPILER;
+
+use super::{bare, exits, on};
+use crate::harness::{tests, Test};
+
+const SOURCE: &str = "#include <hip/hip_runtime.h>\n#include \"factor.h\"\n// Größe\n\
+                      extern \"C\" __global__ void scale(int* x) { x[threadIdx.x] *= FACTOR; }\n";
+
+pub fn tests() -> Vec<Test> {
+    tests![
+        compile_with_clang,
+        compile_with_hiprtc,
+        compile_reads_the_build_scripts_variables,
+        a_failed_compile_keeps_the_output,
+    ]
+}
+
+/// Writes the source as Notepad's "Unicode", beside the header that it includes.
+fn write_sources(dir: &Path) -> Result<()> {
+    let typed = format!("\u{feff}{}", SOURCE.replace('\n', "\r\n"));
+    let utf16: Vec<_> = typed.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    write_file(&dir.join("my kernels/utf 16.hip"), utf16)?;
+    write_file(&dir.join("my kernels/marked.hip"), typed)?;
+    write_file(&dir.join("my kernels/plain.hip"), SOURCE)?;
+    let latin1: Vec<_> = SOURCE.chars().map(|it| it as u8).collect();
+    write_file(&dir.join("my kernels/latin.hip"), latin1)?;
+    write_file(&dir.join("my kernels/factor.h"), "#define FACTOR 3\n")
+}
+
+fn compile(mut doctor: Command, dir: &Path, source: &str) -> Command {
+    doctor.current_dir(dir).args([
+        "compile",
+        &format!("my kernels/{source}"),
+        "-o",
+        "out.hsaco",
+    ]);
+    doctor
+}
+
+fn compile_with_clang() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    write_sources(dir.path())?;
+    for source in ["plain.hip", "utf 16.hip"] {
+        let mut command = compile(bare()?, dir.path(), source);
+        command
+            .env("ROCM_PATH", downloads::fetch("6.4")?.prefix)
+            .env("HIP_CLANG_PATH", downloads::fetch(COMPILER)?.prefix)
+            .args(["--arch", "gfx908; GFX1031"]);
+        exits(&mut command, 0)?.says("with clang")?;
+        let (mut inspect, out) = (on("6.3", "gfx908,gfx1031")?, dir.path().join("out.hsaco"));
+        exits(inspect.arg("inspect").arg(&out), 0)?
+            .never_says("NOT")?
+            .says("gfx1031: runs here")?;
+        fs::remove_file(out)?;
+    }
+    Ok(())
+}
+
+fn compile_with_hiprtc() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    write_sources(dir.path())?;
+    for (release, source) in [
+        ("5.7", "marked.hip"),
+        ("6.3", "utf 16.hip"),
+        ("7.2", "latin.hip"),
+    ] {
+        exits(
+            &mut compile(on(release, "gfx908,gfx908")?, dir.path(), source),
+            0,
+        )?
+        .says("out.hsaco: built for gfx908 with hiprtc")?;
+        let out = dir.path().join("out.hsaco");
+        ensure!(fs::read(&out)?.windows(8).any(|it| it == b"scale.kd"));
+        fs::remove_file(out)?;
+    }
+    Ok(())
+}
+
+fn compile_reads_the_build_scripts_variables() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    write_sources(dir.path())?;
+    for (name, value, arch) in [
+        ("GPU_TARGETS", " \"GFX1030\"\r", "gfx1030"),
+        ("GPU_ARCHS", "native", "gfx908"),
+    ] {
+        let mut doctor = compile(on("7.2", "gfx908")?, dir.path(), "latin.hip");
+        exits(doctor.env(name, value), 0)?.says(&format!("built for {arch} with hiprtc"))?;
+    }
+    Ok(())
+}
+
+fn a_failed_compile_keeps_the_output() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    write_sources(dir.path())?;
+    write_file(&dir.path().join("my kernels/wrong.hip"), "\nint x = y;\n")?;
+    write_file(&dir.path().join("my kernels/binary.hip"), b"\x7fELF\0\0")?;
+    write_file(&dir.path().join("my kernels/empty.hip"), "\r\n")?;
+    let out = dir.path().join("out.hsaco");
+    fs::write(&out, "earlier")?;
+    let clang = downloads::fetch(COMPILER)?.prefix;
+    for (release, gpus, source, has_clang, cause) in [
+        (
+            "6.4",
+            "gfx908",
+            "wrong.hip",
+            true,
+            "my kernels/wrong.hip:2:9: error",
+        ),
+        (
+            "6.3",
+            "gfx908",
+            "wrong.hip",
+            false,
+            "my kernels/wrong.hip:2:9: error",
+        ),
+        (
+            "6.0",
+            "gfx908",
+            "plain.hip",
+            false,
+            "hiprtc ended the process",
+        ),
+        (
+            "6.3",
+            "gfx908,gfx90c",
+            "plain.hip",
+            false,
+            "give --arch only one",
+        ),
+        ("6.3", "gfx1399", "plain.hip", false, "may not know gfx1399"),
+        ("6.3", "gfx908", "binary.hip", false, "is not source text"),
+        ("6.3", "gfx908", "empty.hip", false, "is empty"),
+        ("6.3", "gfx908", "missing.hip", false, "cannot read"),
+        ("6.3", "gfx908", "../out.hsaco", false, "it is the source"),
+    ] {
+        let mut command = compile(on(release, gpus)?, dir.path(), source);
+        exits(
+            command.envs(has_clang.then_some(("HIP_CLANG_PATH", &clang))),
+            1,
+        )?
+        .says(cause)?;
+        ensure!(fs::read(&out)? == b"earlier" && fs::read_dir(dir.path())?.count() == 2);
+    }
+    Ok(())
+}
