@@ -1,12 +1,12 @@
 //! What was released keeps working.
 
-mod public_api;
+mod guard;
+mod programs;
 
 use crate::harness::Test;
 
 pub fn tests() -> Vec<Test> {
-    vec![Test::new(
-        "the_public_api_is_the_recorded_one",
-        public_api::check,
-    )]
+    let mut tests = guard::tests();
+    tests.extend(programs::tests());
+    tests
 }
