@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use build_script::metadata;
 use build_script::selection::{pinned_set, Minimum};
 use directives::Directives;
-use discover::{Environment, ExtraMajors};
+use discover::{Environment, ExtraMajors, Trace};
 
 const LINK: bool = cfg!(feature = "link");
 const BINDGEN: bool = cfg!(feature = "bindgen");
@@ -52,38 +52,51 @@ fn configure() -> Result<Directives, String> {
     );
 
     let minimum = Minimum::of_features();
-    if let Some(set) = pinned_set(&environment, minimum)? {
+    let trace = if let Some(set) = pinned_set(&environment, minimum)? {
         metadata::select(&mut cargo, set, None)?;
         if LINK {
             directives::link::by_name(&mut cargo, set.0, &environment);
         }
+        None
     } else {
         let trace = environment.search();
-        cargo.report(&trace, &environment);
-        let installation = trace.installation();
-        if LINK || BINDGEN {
-            let feature = if LINK { "link" } else { "bindgen" };
-            let installation = installation.as_ref().map_err(|error| {
-                format!("feature `{feature}` needs HIP at build time, but {error}")
-            })?;
-            minimum.require_of(installation, feature)?;
-        }
-        let installation = installation.ok();
-        let set = minimum.select(installation);
-        metadata::select(
-            &mut cargo,
-            set,
-            installation.filter(|_| !environment.is_cross_build),
-        )?;
-        if let Some(installation) = installation {
-            metadata::describe(&mut cargo, installation, &environment);
-            #[cfg(feature = "bindgen")]
-            build_script::from_headers::generate(&mut cargo, installation, &environment)?;
-            if LINK {
-                directives::link::to(&mut cargo, installation, &environment)?;
-            }
+        follow_installation(&mut cargo, &trace, minimum, &environment)?;
+        Some(trace)
+    };
+    // A program that loads HIP searches again when it runs, so fewer variables matter to its build.
+    if LINK || BINDGEN {
+        cargo.rerun_if_variables_change(&environment);
+    } else {
+        cargo.rerun_if_rocm_variables_change(&environment, trace.as_ref());
+    }
+    Ok(cargo)
+}
+
+fn follow_installation(
+    cargo: &mut Directives,
+    trace: &Trace,
+    minimum: Minimum,
+    environment: &Environment,
+) -> Result<(), String> {
+    cargo.report(trace, environment);
+    let installation = trace.installation();
+    if LINK || BINDGEN {
+        let feature = if LINK { "link" } else { "bindgen" };
+        let installation = installation
+            .as_ref()
+            .map_err(|error| format!("feature `{feature}` needs HIP at build time, but {error}"))?;
+        minimum.require_of(installation, feature)?;
+    }
+    let installation = installation.ok();
+    let remembered = installation.filter(|_| !environment.is_cross_build);
+    metadata::select(cargo, minimum.select(installation), remembered)?;
+    if let Some(installation) = installation {
+        metadata::describe(cargo, installation, environment);
+        #[cfg(feature = "bindgen")]
+        build_script::from_headers::generate(cargo, installation, environment)?;
+        if LINK {
+            directives::link::to(cargo, installation, environment)?;
         }
     }
-    cargo.rerun_if_variables_change(&environment);
-    Ok(cargo)
+    Ok(())
 }
