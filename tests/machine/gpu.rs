@@ -48,7 +48,7 @@ pub fn lists_its_devices() -> Outcome {
 
     // These calls pass no struct, so they are a second opinion on where `devices` finds each field.
     for device in devices {
-        let (mut name, mut memory, mut integrated) = ([0u8; 256], 0, 0);
+        let (mut name, mut memory) = ([0u8; 256], 0);
         // SAFETY: each call writes only its one result, the name within the stated length.
         unsafe {
             check(hipDeviceGetName(
@@ -57,18 +57,47 @@ pub fn lists_its_devices() -> Outcome {
                 device.index(),
             ))?;
             check(hipDeviceTotalMem(&mut memory, device.index()))?;
-            check(hipDeviceGetAttribute(
-                &mut integrated,
-                hipDeviceAttributeIntegrated,
-                device.index(),
-            ))?;
         }
         assert_eq!(
             device.name(),
             String::from_utf8_lossy(&name).trim_matches(['\0', ' '])
         );
         assert_eq!(device.total_memory(), memory as u64);
-        assert_eq!(device.is_integrated(), integrated != 0);
+
+        let attribute = |attribute| {
+            let mut value = 0;
+            // SAFETY: it writes only the value.
+            check(unsafe { hipDeviceGetAttribute(&mut value, attribute, device.index()) })
+                .map(|()| value as u32)
+        };
+        for (value, name) in [
+            (device.is_integrated().into(), hipDeviceAttributeIntegrated),
+            (device.warp_size(), hipDeviceAttributeWarpSize),
+            (
+                device.compute_units(),
+                hipDeviceAttributeMultiprocessorCount,
+            ),
+            (
+                device.shared_memory_per_block() as u32,
+                hipDeviceAttributeMaxSharedMemoryPerBlock,
+            ),
+            (
+                device.max_threads_per_block(),
+                hipDeviceAttributeMaxThreadsPerBlock,
+            ),
+        ] {
+            assert_eq!(value, attribute(name)?, "attribute {name} of {device:?}");
+        }
+        let (bus, slot) = (
+            attribute(hipDeviceAttributePciBusId)?,
+            attribute(hipDeviceAttributePciDeviceId)?,
+        );
+        assert!(
+            device
+                .pci_address()
+                .contains(&format!(":{bus:02x}:{slot:02x}.")),
+            "{device:?}"
+        );
         assert!(
             device.arch().starts_with("gfx") && !device.arch().contains(':'),
             "{device:?}"

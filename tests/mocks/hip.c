@@ -1,6 +1,6 @@
 /* A mock of the libraries that cannot be had: AMD's Windows DLLs, and a HIP of a future major.
    It is compiled against real headers, with -DVERSION=<what hipRuntimeGetVersion gives>, and with
-   -DRUNTIME or -DHIPRTC. It shows two GPUs and runs no kernel. */
+   -DRUNTIME or -DHIPRTC. It shows two GPUs, or none with -DNO_GPU, and runs no kernel. */
 #define __HIP_PLATFORM_AMD__
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
@@ -34,8 +34,13 @@ const char *hipGetErrorName(hipError_t status) { return status ? "mock error" : 
 const char *hipGetErrorString(hipError_t status) { return hipGetErrorName(status); }
 
 hipError_t hipGetDeviceCount(int *count) {
+#ifdef NO_GPU
+    *count = 0;
+    return hipErrorNoDevice;
+#else
     *count = DEVICE_COUNT;
     return hipSuccess;
+#endif
 }
 
 hipError_t hipSetDevice(int device) {
@@ -53,6 +58,16 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
     properties->totalGlobalMem = (size_t)6 << 30;
     return hipSuccess;
 }
+
+#if HIP_VERSION_MAJOR >= 8
+/* Fills all of the struct, however the future headers lay it out. */
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *pointer) {
+    memset(attributes, 0xff, sizeof *attributes);
+    attributes->type = pointer ? hipMemoryTypeDevice : hipMemoryTypeUnregistered;
+    attributes->isManaged = 0;
+    return hipSuccess;
+}
+#endif
 
 /* Takes an offload bundle whose table names the current device's processor. */
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {

@@ -89,7 +89,7 @@ fn hip_5_bindings_on_hip_7() -> Result<()> {
         "call=hipPointerGetAttributes",
     ];
     // The plain symbol still fills the old struct.
-    let start = "bindings: 5.7\ncall: gfx908:sramecc-:xnack-\ncall: ";
+    let start = "bindings: 5.7\ncall: gfx908:sramecc+:xnack-\ncall: ";
     old.on_software_gpu(&probe.path)?
         .args(steps)
         .succeeds()?

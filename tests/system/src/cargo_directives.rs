@@ -21,6 +21,7 @@ pub fn tests() -> Vec<Test> {
         any_patch_or_minor_selects_a_set,
         a_pinned_version_skips_the_search,
         it_reruns_on_changes_and_only_then,
+        a_general_variable_is_watched_only_if_it_led_to_hip,
         a_dependent_learns_of_the_installation,
         a_dependent_gates_its_code_on_the_version,
         a_path_cannot_add_directives,
@@ -143,6 +144,47 @@ fn it_reruns_on_changes_and_only_then() -> Result<()> {
     ensure!(reruns(&mut cargo)?, "a changed header went unnoticed");
     fs::remove_file(dir.path().join("lib/libamdhip64.so.6"))?;
     ensure!(reruns(&mut cargo)?, "a removed runtime went unnoticed");
+    Ok(())
+}
+
+fn a_general_variable_is_watched_only_if_it_led_to_hip() -> Result<()> {
+    require_no_rocm()?;
+    let (package, dir) = (reporter()?, tempfile::tempdir()?);
+    install_claiming(dir.path(), "6.3", [6, 2, 1])?;
+    let path = std::env::var("PATH")?;
+    let mut cargo = package.cargo("check");
+    cargo.succeeds()?;
+    let mut changes = 0;
+    let mut change_the_rest = |cargo: &mut Command| {
+        changes += 1;
+        let elsewhere = format!("/editor/{changes}");
+        cargo.env("PATH", format!("{path}:{elsewhere}"));
+        cargo.envs(
+            ["LD_LIBRARY_PATH", "VIRTUAL_ENV", "NIX_LDFLAGS", "USER"]
+                .map(|name| (name, &elsewhere)),
+        );
+        reruns(cargo)
+    };
+    ensure!(
+        !change_the_rest(&mut cargo)?,
+        "it reran though nothing was found"
+    );
+    ensure!(
+        reruns(
+            cargo
+                .env("HIP_PATH", "/gone")
+                .env("CONDA_PREFIX", dir.path())
+        )?,
+        "HIP_PATH went unnoticed"
+    );
+    ensure!(
+        !change_the_rest(&mut cargo)?,
+        "it reran for variables that led nowhere"
+    );
+    ensure!(
+        reruns(cargo.env_remove("CONDA_PREFIX"))?,
+        "the variable that led to HIP went unnoticed"
+    );
     Ok(())
 }
 

@@ -46,6 +46,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("kernel_build", kernel_build::tests()),
         Suite::slow("libraries", libraries::tests()),
         Suite::slow("library_jobs", library_jobs::tests()),
+        Suite::slow("loader", loader::slow_tests()),
         Suite::slow("newer_hip", newer_hip::tests()),
         Suite::slow("publish", publish::tests()),
         Suite::slow("released", released::tests()),

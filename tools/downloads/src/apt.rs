@@ -15,12 +15,16 @@ const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 /// The suites that may hold another version tomorrow, or none.
 const MOVING_SUITES: [&str; 3] = ["forky", "sid", "experimental"];
 
-/// Manuals, and the matrix kernels for GPUs other than gfx908, which are most of the libraries' size.
-const NOT_UNPACKED: [&str; 4] = [
+/// Manuals, and the matrix kernels and MIOpen's databases for GPUs other than gfx908.
+const NOT_UNPACKED: [&str; 8] = [
     "./usr/share/doc",
     "*/library/*gfx1[0-9][0-9][0-9]*",
+    "*/library/*gfx80*",
     "*/library/*gfx9[45]*",
-    "*/library/*gfx90a*",
+    "*/library/*gfx90[06a]*",
+    "*/miopen/db/gfx[18]*",
+    "*/miopen/db/gfx9[45]*",
+    "*/miopen/db/gfx90[06a]*",
 ];
 
 /// Unpacks `packages` of the first suite and all that they need, down to glibc, as `dir/prefix`.

@@ -17,20 +17,26 @@ fn carry_out(step: &str, value: &str) -> String {
     match step {
         "bindings" => format!("{HIP_VERSION_MAJOR}.{HIP_VERSION_MINOR}"),
         "available" => is_available().to_string(),
-        "load" => shown(load().map(|it| {
-            format!(
-                "HIP {} from {}",
-                it.version(),
-                it.installation().runtime_library().display()
-            )
-        })),
+        "load" => shown(load().map(described)),
+        "load-from" => with_kind(load_from(value).map(described)),
+        "if-in-process" => {
+            shown(load_if_in_process().map(|held| held.map_or("none".into(), described)))
+        }
+        "library" => {
+            let library = load().and_then(|runtime| runtime.open_library(value));
+            with_kind(library.map(|library| library.path().display()))
+        }
+        "devices" => shown(
+            devices().map(|devices| Vec::from_iter(devices.iter().map(Device::arch)).join(" ")),
+        ),
+        "memory-kind" => shown(memory_kind(&0).map(|kind| format!("{kind:?}"))),
         "include" => shown(get_hip_include_path()),
         "usable" => shown(
             load()
-                .and_then(|it| it.check_function(value))
+                .and_then(|runtime| runtime.check_function(value))
                 .map(|()| "yes"),
         ),
-        "compile" => shown(compile_source("", value, &[]).map(|_| "done")),
+        "compile" => shown(compile_source("__global__ void f() {}", value, &[]).map(|_| "done")),
         "call" => call(value),
         "on-thread" => std::thread::scope(|scope| scope.spawn(|| call(value)).join().unwrap()),
         "race" => race(),
@@ -48,8 +54,29 @@ fn carry_out(step: &str, value: &str) -> String {
             std::mem::forget(unsafe { libloading::Library::new(value) }.unwrap());
             value.to_owned()
         }
+        #[cfg(unix)]
+        "open-global" => {
+            use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+            // SAFETY: the tests name a mock, which stays loaded.
+            std::mem::forget(
+                unsafe { Library::open(Some(value), RTLD_NOW | RTLD_GLOBAL) }.unwrap(),
+            );
+            value.to_owned()
+        }
         _ => panic!("unknown step {step}"),
     }
+}
+
+fn described(runtime: &Runtime) -> String {
+    let library = runtime.installation().runtime_library().display();
+    format!("HIP {} from {library}", runtime.version())
+}
+
+fn with_kind(result: Result<impl ToString, Error>) -> String {
+    result.map_or_else(
+        |error| format!("{:?}: {error}", error.kind()),
+        |value| value.to_string(),
+    )
 }
 
 fn shown(result: Result<impl ToString, impl ToString>) -> String {
@@ -67,6 +94,7 @@ fn call(function: &str) -> String {
         let text = |text: *const c_char| CStr::from_ptr(text).to_string_lossy().into_owned();
         match function {
             "hipInit" => status(hipInit(0)),
+            "hipGetDeviceCount" => status(hipGetDeviceCount(&mut 0)),
             "hipGetErrorName" => text(hipGetErrorName(hipErrorOutOfMemory)),
             "hipGetErrorString" => text(hipGetErrorString(hipErrorOutOfMemory)),
             "hiprtcGetErrorString" => text(hiprtcGetErrorString(HIPRTC_ERROR_COMPILATION)),
@@ -114,7 +142,10 @@ fn race() -> String {
         };
         let spawn = |function| scope.spawn(move || first_call(function));
         let threads: Vec<_> = calls.into_iter().cycle().take(THREADS).map(spawn).collect();
-        threads.into_iter().map(|it| it.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
     });
     answers.sort();
     answers.dedup();

@@ -8,8 +8,6 @@ use anyhow::Result;
 use common::files::{copy_tree, write_file};
 
 use crate::support::mock;
-use common::paths;
-use common::process::Run;
 use common::version::Version;
 use testbed::cross::{Wine, MINGW_GCC};
 
@@ -28,7 +26,7 @@ impl Machine {
         let this = Self {
             wine: Wine::start()?,
         };
-        for dir in [r"C:\Program Files\AMD", OTHER].map(|it| this.path(it)) {
+        for dir in [r"C:\Program Files\AMD", OTHER].map(|dir| this.path(dir)) {
             if dir.exists() {
                 fs::remove_dir_all(dir)?;
             }
@@ -85,8 +83,8 @@ impl Machine {
         fs::create_dir_all(at("lib"))?;
 
         let helper = at(r"bin\amd_helper.dll");
-        compile("helper.c", &["-shared"], &helper)?;
-        compile("clang.c", &[], &at(r"bin\clang++.exe"))?;
+        mock::compile(MINGW_GCC, "helper.c", &["-shared"], &helper)?;
+        mock::compile(MINGW_GCC, "clang.c", &[], &at(r"bin\clang++.exe"))?;
         let options = [
             "-DNEEDS_HELPER",
             &helper.to_string_lossy(),
@@ -112,15 +110,4 @@ impl Machine {
         command.args(arguments).current_dir(self.path(OTHER));
         command
     }
-}
-
-fn compile(source: &str, options: &[&str], output: &Path) -> Result<()> {
-    let mut gcc = Command::new(MINGW_GCC);
-    gcc.args(["-Wall", "-Wextra", "-Werror"])
-        .args(options)
-        .arg("-o")
-        .arg(output);
-    gcc.arg(paths::repository().join("tests/mocks").join(source))
-        .succeeds()
-        .map(drop)
 }

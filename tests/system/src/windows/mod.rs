@@ -10,12 +10,13 @@ use anyhow::{ensure, Result};
 use common::files::write_file;
 
 use crate::harness::{shared, tests, Test};
-use crate::support::probe;
+use crate::support::{mock, probe};
 use common::paths;
 use common::process::Run;
 use common::skip::require_tool;
 use common::version::Version;
 use machine::{Machine, OTHER, SDK, SYSTEM32};
+use testbed::cross::MINGW_GCC;
 use testbed::package::Package;
 
 pub fn tests() -> Vec<Test> {
@@ -26,6 +27,8 @@ pub fn tests() -> Vec<Test> {
         the_runtime_tells_its_own_version,
         nothing_is_loaded_from_the_current_folder,
         a_runtime_in_the_process_is_reused,
+        a_runtime_without_a_gpu_points_to_an_older_one,
+        libraries_are_found_and_their_imports_followed,
         the_doctor_prints_its_report,
         the_doctor_compiles_with_windows_paths,
         link_uses_the_import_libraries,
@@ -203,6 +206,77 @@ fn a_runtime_in_the_process_is_reused() -> Result<()> {
     Ok(())
 }
 
+fn a_runtime_without_a_gpu_points_to_an_older_one() -> Result<()> {
+    let (programs, machine) = (programs()?, Machine::new()?);
+    let older = format!(r"{SYSTEM32}\amdhip64_6.dll");
+    machine.runtime(
+        &format!(r"{SYSTEM32}\amdhip64_7.dll"),
+        Version(7, 1),
+        &["-DNO_GPU"],
+    )?;
+    let mut probe = machine.command(&programs.probe, &["call=hipGetDeviceCount"]);
+    probe
+        .succeeds()?
+        .says("hipErrorNoDevice")?
+        .never_says("older")?;
+    machine.runtime(&older, Version(6, 2), &[])?;
+    let advice = probe.succeeds()?.stdout.to_lowercase();
+    ensure!(advice.contains("the older hip 6 is installed too"), advice);
+    ensure!(
+        advice.contains(&format!("set hip_path to {}", older.to_lowercase())),
+        advice
+    );
+    probe
+        .env("HIP_PATH", older)
+        .succeeds()?
+        .says("call: success")?;
+    Ok(())
+}
+
+fn libraries_are_found_and_their_imports_followed() -> Result<()> {
+    let (programs, machine) = (programs()?, Machine::new()?);
+    let (core, libraries) = (
+        format!(r"{OTHER}\_rocm_sdk_core"),
+        format!(r"{OTHER}\_rocm_sdk_libraries_gfx110X\bin"),
+    );
+    let (ours, older) = (
+        format!(r"{core}\bin\amdhip64_7.dll"),
+        format!(r"{OTHER}\old\amdhip64_6.dll"),
+    );
+    machine.runtime(&ours, Version(7, 1), &[])?;
+    machine.runtime(&older, Version(6, 2), &[])?;
+    let library = |name: &str, needs: &str, options: &[&str]| {
+        let (path, needed) = (format!(r"{libraries}\{name}"), machine.path(needs));
+        let own = ["-shared", &*needed.to_string_lossy()].map(str::to_owned);
+        let options: Vec<_> = own
+            .iter()
+            .map(String::as_str)
+            .chain(options.iter().copied())
+            .collect();
+        mock::compile(MINGW_GCC, "library.c", &options, &machine.path(&path)).map(|()| path)
+    };
+    let rocblas = library("rocblas.dll", &ours, &["-DNAME=rocblas"])?;
+    let hipblas = library(
+        "libhipblas.dll",
+        &rocblas,
+        &["-DNAME=hipblas", "-DNEEDS=rocblas"],
+    )?;
+    library("libhipblaslt.dll", &ours, &["-DNAME=hipblaslt"])?;
+    let mut probe = machine.command(&programs.probe, &["library=hipblas", "library=rccl"]);
+    let output = probe.env("HIP_PATH", &core).succeeds()?;
+    output
+        .says(&format!("library: {hipblas}\n"))?
+        .says("AMD does not make it for Windows")?;
+
+    library("rocblas.dll", &older, &["-DNAME=rocblas"])?;
+    probe
+        .succeeds()?
+        .says("OtherRuntime")?
+        .says(&format!("needs amdhip64_6.dll through {rocblas}"))?
+        .says(&ours)?;
+    Ok(())
+}
+
 fn the_doctor_prints_its_report() -> Result<()> {
     let (programs, machine) = (programs()?, Machine::new()?);
     let mut doctor = machine.command(&programs.doctor, &[]);
@@ -257,7 +331,7 @@ fn the_doctor_compiles_with_windows_paths() -> Result<()> {
         "--offload-arch=gfx1031".to_owned(),
     ] {
         ensure!(
-            arguments.lines().any(|it| it == expected),
+            arguments.lines().any(|line| line == expected),
             "{expected} is not among:\n{arguments}"
         );
     }

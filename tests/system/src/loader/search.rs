@@ -1,9 +1,10 @@
-//! Loading at run time: with no ROCm, with a broken one, and from many threads.
+//! The search at run time: with no ROCm, with a broken one, and from many threads.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use super::{loads, plain_release};
 use anyhow::{ensure, Context, Result};
 use common::files::{copy_tree, symlink, write_file};
 
@@ -13,7 +14,6 @@ use crate::support::probe::Probe;
 use common::clean_env::without_rocm;
 use common::process::Run;
 use common::skip::Skip;
-use downloads::Release;
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -24,7 +24,7 @@ pub fn tests() -> Vec<Test> {
         the_include_path_loads_nothing_and_follows_the_loaded_runtime,
         a_runtime_in_the_process_is_reused,
         a_library_that_will_not_load_is_passed_over,
-        a_cut_library_is_never_opened,
+        a_truncated_library_is_never_opened,
         the_installation_of_the_build_is_remembered,
         the_system_loaders_folders_are_searched,
         blank_variables_never_mean_the_current_folder,
@@ -34,13 +34,22 @@ pub fn tests() -> Vec<Test> {
     ]
 }
 
-/// conda-forge's build runs on the machine's own glibc, so it needs no launcher.
-fn plain_release() -> Result<Release> {
-    downloads::fetch("6.3")
+pub fn tests_with_bindgen() -> Vec<Test> {
+    tests![the_helpers_use_the_structs_of_an_unknown_major]
 }
 
-fn loads(release: &Release) -> Result<String> {
-    Ok(format!(" from {}", release.runtime_library()?.display()))
+fn the_helpers_use_the_structs_of_an_unknown_major() -> Result<()> {
+    let (dir, compiler) = (
+        tempfile::tempdir()?,
+        downloads::fetch(downloads::COMPILER)?.prefix,
+    );
+    mock::install_future_major(dir.path())?;
+    let variables = [("ROCM_PATH", dir.path()), ("HIP_CLANG_PATH", &compiler)];
+    Probe::build(&["bindgen"], |cargo| cargo.envs(variables))?
+        .command(&["devices", "memory-kind"])
+        .succeeds()?
+        .says("devices: gfx90c gfx1031\nmemory-kind: Device\n")?;
+    Ok(())
 }
 
 fn without_rocm_calls_return_codes_and_reasons() -> Result<()> {
@@ -217,12 +226,12 @@ fn a_library_that_will_not_load_is_passed_over() -> Result<()> {
     Ok(())
 }
 
-fn a_cut_library_is_never_opened() -> Result<()> {
+fn a_truncated_library_is_never_opened() -> Result<()> {
     let (probe, dir) = (Probe::without_rocm()?, tempfile::tempdir()?);
-    let whole = fs::read(plain_release()?.runtime_library()?)?;
+    let intact = fs::read(plain_release()?.runtime_library()?)?;
     write_file(
         &dir.path().join("libamdhip64.so.6"),
-        &whole[..whole.len() / 2],
+        &intact[..intact.len() / 2],
     )?;
     // This folder is also one of the system loader's, which would open the file unchecked.
     probe
