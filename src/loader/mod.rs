@@ -145,10 +145,10 @@ pub(crate) fn when_loaded(hook: fn(&Runtime)) {
     }
 }
 
-/// The status that the refused call to a function of the runtime returns. `check` picks up the reason.
+/// The status that the refused call to a function of HIP returns. `check` picks up the reason.
 #[allow(dead_code)]
-pub(crate) fn refuse_hip_call(_function: &str, reason: Error) -> std::ffi::c_int {
-    refusal::record(&crate::library::hip::RUNTIME, reason)
+pub(crate) fn refuse_hip_call(function: &str, reason: Error) -> std::ffi::c_int {
+    refusal::record(runtime::owner(function), reason)
 }
 
 fn load_unless_failures_exceed(failures: usize) -> Result<&'static Runtime, Error> {

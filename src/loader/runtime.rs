@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::declare::cpp_launch_symbol;
 use super::{abi, comgr, exit, open, turn, Address, Library, Retry};
-use crate::discover::{Installation, Trace, Version};
+use crate::discover::{shipped, Installation, Trace, Version};
 use crate::library::description::{self, Description, Packaging};
 use crate::library::{hip, known};
 use crate::text::{printable, shown};
@@ -154,7 +154,10 @@ impl Runtime {
         compiled: Version,
     ) -> Result<Address, Error> {
         let (address, loaded) = (self.address_in(library, name)?, self.version());
-        match abi::conflict(name, compiled, loaded) {
+        let is_unknown =
+            !shipped::has_major(compiled.major()) && compiled.major() != loaded.major();
+        let unknown = is_unknown.then_some("rocm-hip-sys does not know what changed between them");
+        match unknown.or_else(|| abi::conflict(name, compiled, loaded)) {
             None => Ok(address),
             Some(change) => Err(Error::new(
                 ErrorKind::AbiMismatch,
@@ -189,7 +192,7 @@ impl Runtime {
     }
 }
 
-fn owner(function: &str) -> &'static Description {
+pub fn owner(function: &str) -> &'static Description {
     description::owner(function, &hip::ALL).unwrap_or(&hip::RUNTIME)
 }
 

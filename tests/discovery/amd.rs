@@ -154,7 +154,7 @@ fn a_full_search_shows_what_is_shadowed_and_counts_a_library_once() {
     let verdicts = trace
         .candidates()
         .iter()
-        .filter_map(|it| match it.verdict() {
+        .filter_map(|candidate| match candidate.verdict() {
             Verdict::Chosen => Some("chosen".to_owned()),
             Verdict::SameAs(index) => Some(format!("same as {index}")),
             Verdict::Shadowed(other) => Some(format!("shadowed {}", other.version())),

@@ -13,7 +13,7 @@ use crate::machine::Machine;
 
 const LIBRARY: &str = "/srv/rocm/lib/libamdhip64.so.6";
 
-fn whole() -> Vec<u8> {
+fn intact() -> Vec<u8> {
     elf("libamdhip64.so.6", X86_64)
 }
 
@@ -40,11 +40,13 @@ fn fifo<'a>(machine: &'a mut Machine, path: &str) -> &'a mut Machine {
 
 #[test]
 fn links_that_lead_nowhere() {
-    is_passed_over(Missing, |it| it);
-    is_passed_over(Unreadable, |it| it.link("/srv/rocm", "gone"));
-    is_passed_over(Unreadable, |it| it.link("/srv/rocm", "rocm"));
-    is_passed_over(Unreadable, |it| it.link(LIBRARY, "gone"));
-    is_passed_over(Unreadable, |it| it.link(LIBRARY, "libamdhip64.so.6"));
+    is_passed_over(Missing, |machine| machine);
+    is_passed_over(Unreadable, |machine| machine.link("/srv/rocm", "gone"));
+    is_passed_over(Unreadable, |machine| machine.link("/srv/rocm", "rocm"));
+    is_passed_over(Unreadable, |machine| machine.link(LIBRARY, "gone"));
+    is_passed_over(Unreadable, |machine| {
+        machine.link(LIBRARY, "libamdhip64.so.6")
+    });
 }
 
 #[test]
@@ -60,21 +62,24 @@ fn a_dangling_development_link_does_not_hide_the_runtime() {
 
 #[test]
 fn files_that_are_no_usable_library() {
-    is_passed_over(Damaged, |it| {
-        it.file(LIBRARY, &whole()[..600])
+    is_passed_over(Damaged, |machine| {
+        machine
+            .file(LIBRARY, &intact()[..600])
             .headers("/srv/rocm", "6.4.43484")
     });
-    is_passed_over(Damaged, |it| it.file(LIBRARY, ""));
-    is_passed_over(Damaged, |it| {
-        it.file(LIBRARY, "version https://git-lfs.example/spec/v1\n")
+    is_passed_over(Damaged, |machine| machine.file(LIBRARY, ""));
+    is_passed_over(Damaged, |machine| {
+        machine.file(LIBRARY, "version https://git-lfs.example/spec/v1\n")
     });
-    is_passed_over(OtherProcessor, |it| {
-        it.file(LIBRARY, elf("libamdhip64.so.6", AARCH64))
+    is_passed_over(OtherProcessor, |machine| {
+        machine.file(LIBRARY, elf("libamdhip64.so.6", AARCH64))
     });
-    is_passed_over(Unreadable, |it| it.file(format!("{LIBRARY}/inside"), ""));
-    is_passed_over(Unreadable, |it| fifo(it, LIBRARY));
-    is_passed_over(Unreadable, |it| it.link(LIBRARY, "/dev/zero"));
-    is_passed_over(NoRuntime, |it| it.file("/srv/rocm", "a file"));
+    is_passed_over(Unreadable, |machine| {
+        machine.file(format!("{LIBRARY}/inside"), "")
+    });
+    is_passed_over(Unreadable, |machine| fifo(machine, LIBRARY));
+    is_passed_over(Unreadable, |machine| machine.link(LIBRARY, "/dev/zero"));
+    is_passed_over(NoRuntime, |machine| machine.file("/srv/rocm", "a file"));
 }
 
 #[test]
@@ -147,15 +152,15 @@ proptest! {
 
     #[test]
     fn a_library_cut_anywhere_is_rejected(length in 0..1024usize) {
-        Machine::new().file(LIBRARY, &whole()[..length]).set("ROCM_PATH", "@/srv/rocm").fails_with("is truncated");
+        Machine::new().file(LIBRARY, &intact()[..length]).set("ROCM_PATH", "@/srv/rocm").fails_with("is truncated");
     }
 
     #[test]
     fn a_garbled_library_gets_one_verdict(changes in prop::collection::vec((0..320usize, any::<u8>()), 1..24)) {
-        let mut image = whole();
+        let mut image = intact();
         changes.into_iter().for_each(|(offset, byte)| image[offset] = byte);
         let mut machine = Machine::new();
         let trace = machine.file(LIBRARY, image).set("ROCM_PATH", "@/srv/rocm").environment.search();
-        prop_assert_eq!(trace.candidates().iter().filter(|it| it.library().is_some()).count(), 1);
+        prop_assert_eq!(trace.candidates().iter().filter(|candidate| candidate.library().is_some()).count(), 1);
     }
 }

@@ -96,7 +96,7 @@ impl Machine {
     pub fn headers(&mut self, prefix: &str, version: &str) -> &mut Self {
         let numbers = ["MAJOR", "MINOR", "PATCH"].iter().zip(version.split('.'));
         let lines: Vec<_> = numbers
-            .map(|(part, it)| format!("#define HIP_VERSION_{part} {it}\n"))
+            .map(|(part, number)| format!("#define HIP_VERSION_{part} {number}\n"))
             .collect();
         self.file(
             format!("{prefix}/include/hip/hip_version.h"),
@@ -105,7 +105,7 @@ impl Machine {
         .file(format!("{prefix}/include/hip/hip_runtime_api.h"), "")
     }
 
-    /// A whole installation, with its libraries in `prefix/lib`.
+    /// A complete installation, with its libraries in `prefix/lib`.
     pub fn install(&mut self, prefix: &str, version: &str) -> &mut Self {
         self.install_in(prefix, "lib", version)
     }
@@ -163,7 +163,7 @@ impl Machine {
         let trace = self.environment.search();
         let kinds = trace
             .unusable_variables()
-            .filter_map(|it| match it.verdict() {
+            .filter_map(|candidate| match candidate.verdict() {
                 Verdict::Rejected(rejection) => Some(rejection.kind()),
                 _ => None,
             });

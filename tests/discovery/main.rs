@@ -11,5 +11,5 @@ mod library_image;
 mod machine;
 mod messages;
 mod nix;
-mod typed_variables;
+mod untidy_variables;
 mod windows;

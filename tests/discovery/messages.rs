@@ -25,7 +25,7 @@ fn it_names_each_place_and_what_to_do() {
 fn it_fits_a_screen_however_long_the_lists_are() {
     let list = |name| {
         (0..500)
-            .map(|it| format!("@/{name}/{it}:"))
+            .map(|number| format!("@/{name}/{number}:"))
             .collect::<Vec<_>>()
             .concat()
     };

@@ -62,7 +62,7 @@ fn trial(name: &str, need: Need, test: fn() -> Outcome) -> Trial {
         Err(reason) => Ok(Completion::ignored_with(reason)),
     });
     // nextest learns of ignored tests only from the list; `cargo test` can give the reason.
-    trial.with_ignored_flag(is_lacking && std::env::args().any(|it| it == "--list"))
+    trial.with_ignored_flag(is_lacking && std::env::args().any(|argument| argument == "--list"))
 }
 
 fn main() -> ExitCode {

@@ -31,7 +31,7 @@ fn work_on_every_runtime(programs: &Programs) -> Result<()> {
             Err(error)
                 if error
                     .downcast_ref::<Skip>()
-                    .is_some_and(|it| it.unavoidable) =>
+                    .is_some_and(|skip| skip.unavoidable) =>
             {
                 outcome = outcome.and(Err(error))
             }

@@ -99,7 +99,8 @@ fn clean_builds() -> Result<()> {
         ])
     };
     let rounds = (0..3).map(round).collect::<Result<Vec<_>>>()?;
-    let [ours, peer] = [0, 1].map(|index| median(rounds.iter().map(|it| it[index].0).collect()));
+    let [ours, peer] =
+        [0, 1].map(|index| median(rounds.iter().map(|round| round[index].0).collect()));
     let [our_crates, peer_crates] = rounds[0].map(|(_, crates)| crates);
     let ratio = ours / peer;
     println!("| Clean debug build, CPU time | {ours:.1} s ({ratio:.2} × the peer), {our_crates} crates | {peer:.1} s, {peer_crates} crates |");
@@ -157,8 +158,8 @@ fn package_sizes() -> Result<()> {
         serde_json::from_str(&metadata.arg("metadata").succeeds()?.stdout)?;
     let mut packages = metadata["packages"].as_array().into_iter().flatten();
     let peer = packages
-        .find(|it| it["name"] == "cubecl-hip-sys")
-        .and_then(|it| it["manifest_path"].as_str());
+        .find(|package| package["name"] == "cubecl-hip-sys")
+        .and_then(|package| package["manifest_path"].as_str());
     // Cargo keeps `registry/src/INDEX/NAME/` as it came in `registry/cache/INDEX/NAME.crate`.
     let peer = peer
         .context("the peer is a dependency")?

@@ -42,7 +42,9 @@ pub fn of_headers(include_dir: &Path) -> Result<String> {
     })?;
     let numbers = ["MAJOR", "MINOR", "PATCH"].map(|part| {
         let definition = format!("#define HIP_VERSION_{part} ");
-        let number = header.lines().find_map(|it| it.strip_prefix(&definition));
+        let number = header
+            .lines()
+            .find_map(|line| line.strip_prefix(&definition));
         number
             .map(str::trim)
             .context("hip_version.h lacks a number")

@@ -101,9 +101,10 @@ impl Release {
 
     pub fn library_dir(&self) -> PathBuf {
         let debian = self.prefix.join(DEBIAN_LIBRARIES);
-        match debian.exists() {
-            true => debian,
-            false => self.prefix.join("lib"),
+        if debian.exists() {
+            debian
+        } else {
+            self.prefix.join("lib")
         }
     }
 

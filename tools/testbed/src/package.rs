@@ -113,6 +113,6 @@ pub fn archive() -> Result<PathBuf> {
         .succeeds()?;
     let mut files = fs::read_dir(dir)?.flatten().map(|entry| entry.path());
     files
-        .find(|path| path.extension().is_some_and(|it| it == "crate"))
+        .find(|path| path.extension().is_some_and(|ending| ending == "crate"))
         .context("Cargo made no package")
 }

@@ -34,7 +34,7 @@ fn time(threads: usize, call: impl Fn(c_uint) -> *const c_char + Sync) -> f64 {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn(run)).collect();
         workers
             .into_iter()
-            .map(|it| it.join().unwrap())
+            .map(|thread| thread.join().unwrap())
             .sum::<f64>()
             / threads as f64
     })
@@ -58,6 +58,9 @@ fn main() {
         ]
     };
     let rounds: Vec<[f64; 3]> = (0..ROUNDS).map(round).collect();
-    let [ours, peer] = [1, 2].map(|way| median(rounds.iter().map(|it| it[way] / it[0])));
-    println!("{} {ours} {peer}", median(rounds.iter().map(|it| it[0])));
+    let [ours, peer] = [1, 2].map(|way| median(rounds.iter().map(|round| round[way] / round[0])));
+    println!(
+        "{} {ours} {peer}",
+        median(rounds.iter().map(|round| round[0]))
+    );
 }

@@ -42,14 +42,14 @@ impl Probe {
     /// The one that is built with no ROCm in sight. Skips on a machine that has one.
     pub fn without_rocm() -> Result<Arc<Self>> {
         let probe = shared(|| Probe::build(&[], |cargo| cargo))?;
-        match probe
+        if probe
             .command(&["available"])
             .succeeds()?
             .mentions("available: true")
         {
-            true => Err(Skip::lacking("this test needs a machine without ROCm")),
-            false => Ok(probe),
+            return Err(Skip::lacking("this test needs a machine without ROCm"));
         }
+        Ok(probe)
     }
 
     pub fn command(&self, steps: &[&str]) -> Command {

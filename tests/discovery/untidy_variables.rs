@@ -94,7 +94,7 @@ fn blank_means_unset() {
         assert!(trace
             .candidates()
             .iter()
-            .all(|it| it.path().starts_with(machine.path("/"))));
+            .all(|candidate| candidate.path().starts_with(machine.path("/"))));
     }
 }
 
