@@ -5,9 +5,9 @@ use std::io::{Error, ErrorKind, Result};
 use std::path::Path;
 use std::{env, fs};
 
-use crate::discover::{Environment, Installation};
+use rocm_hip_sys::discover::{Environment, Installation};
 
-pub use crate::loader::get_hip_include_path;
+pub use rocm_hip_sys::get_hip_include_path;
 
 /// The name of AMD's configuration program.
 pub const HIPCONFIG: &str = "hipconfig";
@@ -39,12 +39,15 @@ pub fn get_hip_ld_library_path() -> Result<String> {
 pub fn get_hip_patch_version() -> Result<String> {
     let installation = installation()?;
     let (version, prefix) = (installation.version(), installation.prefix());
-    version.patch().map(|it| it.to_string()).ok_or_else(|| {
-        let message = format!(
-            "no file of HIP {version} in {prefix:?} has its patch number; install its headers"
-        );
-        Error::new(ErrorKind::NotFound, message)
-    })
+    version
+        .patch()
+        .map(|patch| patch.to_string())
+        .ok_or_else(|| {
+            let message = format!(
+                "no file of HIP {version} in {prefix:?} has its patch number; install its headers"
+            );
+            Error::new(ErrorKind::NotFound, message)
+        })
 }
 
 /// The patch number in the variable `name`, or `None` if that is unset or blank.

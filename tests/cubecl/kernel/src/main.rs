@@ -54,15 +54,15 @@ fn runtime_version() -> i32 {
 fn main() -> ExitCode {
     // Small integers and quarters, for which float arithmetic is exact.
     let weight = 0.25;
-    let left: Vec<f32> = (0..LENGTH).map(|it| (it * it % 1009) as f32).collect();
-    let right: Vec<f32> = (0..LENGTH).map(|it| 300.0 - it as f32).collect();
+    let left: Vec<f32> = (0..LENGTH).map(|i| (i * i % 1009) as f32).collect();
+    let right: Vec<f32> = (0..LENGTH).map(|i| 300.0 - i as f32).collect();
     let sums = weigh_on_device::<HipRuntime>(&AmdDevice::default(), &left, &right, weight);
 
     let runtime = runtime_version();
     let (major, minor) = (runtime / 10_000_000, runtime / 100_000 % 100);
     println!("bindings {HIP_VERSION_MAJOR}.{HIP_VERSION_MINOR}, runtime {major}.{minor}");
 
-    let is_right = |&it: &usize| sums[it] == weight * left[it] + right[it];
+    let is_right = |&i: &usize| sums[i] == weight * left[i] + right[i];
     let right_values = (0..LENGTH).filter(is_right).count();
     println!("{right_values} of {LENGTH} values are right");
     ExitCode::from(u8::from(right_values != LENGTH))

@@ -1,4 +1,4 @@
-//! The stand-in has what cubecl-hip-sys has, and none of rocm-hip-sys's safe helpers.
+//! The replacement has what cubecl-hip-sys has, and none of rocm-hip-sys's safe helpers.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -84,39 +84,54 @@ fn source_of_original() -> Result<PathBuf> {
     let metadata = metadata.arg("--format-version=1").succeeds()?.stdout;
     let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
     let mut packages = metadata["packages"].as_array().into_iter().flatten();
-    let original = packages.find(|it| it["name"] == "cubecl-hip-sys");
-    let manifest = original.and_then(|it| it["manifest_path"].as_str());
+    let original = packages.find(|package| package["name"] == "cubecl-hip-sys");
+    let manifest = original.and_then(|package| package["manifest_path"].as_str());
     Ok(Path::new(manifest.context("Cargo lists the crate")?).with_file_name("src"))
 }
 
-/// With every name of rocm-hip-sys's root in a second glob, any that the stand-in has is ambiguous.
+/// Whatever rocm-hip-sys has at its root besides the C names, with every optional module.
 fn safe_helpers_stay_out() -> Result<()> {
-    let mut names = interface(&paths::repository().join("src/lib.rs"))?;
-    ensure!(names.contains_key("Error"), "found only {names:?}");
-    names.retain(|name, _| !["get_hip_include_path", "is_available"].contains(&name.as_str()));
-    // A unit struct is both a type and a value.
-    let others = names.keys().map(|name| format!("pub struct {name};\n"));
-    let uses = names
-        .keys()
-        .map(|name| format!("let _: {name} = {name};\n"));
-    let (others, uses): (String, String) = (others.collect(), uses.collect());
+    let source = paths::repository().join("src");
+    let mut names = Vec::from_iter(interface(&source.join("lib.rs"))?.into_keys());
+    names.extend(exported_macros(&source)?);
+    for expected in ["Error", "rtc", "build", "if_hip"] {
+        ensure!(names.contains(&expected.into()), "found only {names:?}");
+    }
+    names.retain(|name| !["get_hip_include_path", "is_available"].contains(&name.as_str()));
 
     let url = repository_url()?;
     let project = Project::without_cubecl(&format!(
         "rocm-hip-sys = {{ git = {url:?}, features = [\"build\"] }}"
     ))?;
-    let program = format!(
-        "#![allow(non_camel_case_types)]\n#![deny(ambiguous_glob_imports)]\n\
-         mod other {{ {others} }}\nuse {{cubecl_hip_sys::*, other::*}};\n\
-         pub fn uses() {{ {uses} }}\n\
-         pub fn same_type(it: dim3) -> rocm_hip_sys::dim3 {{ it }}\n"
-    );
-    project.write("src/lib.rs", &program)?;
+    let imports = names
+        .iter()
+        .map(|name| format!("pub use cubecl_hip_sys::{name};\n"));
+    project.write("src/lib.rs", &String::from_iter(imports))?;
     let mut check = project.cargo("check");
-    check
-        .env("ROCM_HIP_SYS_VERSION", "6.4")
-        .succeeds()
-        .map(drop)
+    let output = check.env("ROCM_HIP_SYS_VERSION", "6.4").fails()?;
+    for name in names {
+        output.says(&format!("no `{name}` in the root"))?;
+    }
+    Ok(())
+}
+
+/// These are at the crate's root wherever they are defined.
+fn exported_macros(path: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    if path.is_dir() {
+        for entry in fs::read_dir(path)? {
+            names.extend(exported_macros(&entry?.path())?);
+        }
+    } else if path.extension().is_some_and(|extension| extension == "rs") {
+        let source = fs::read_to_string(path)?;
+        let definitions = source.split("#[macro_export]").skip(1);
+        let name_in = |text: &str| {
+            let (_, rest) = text.split_once("macro_rules! ")?;
+            rest.split(' ').next().map(str::to_owned)
+        };
+        names.extend(definitions.filter_map(name_in));
+    }
+    Ok(names)
 }
 
 /// The public items at the top of a file.
@@ -126,21 +141,21 @@ fn interface(path: &Path) -> Result<Interface> {
     for item in syn::parse_file(&source)?.items {
         let mut value = None;
         let (visibility, names) = match item {
-            Item::Const(it) => {
-                value = text(&it.expr).replace(' ', "").parse().ok();
-                (it.vis, vec![it.ident])
+            Item::Const(item) => {
+                value = text(&item.expr).replace(' ', "").parse().ok();
+                (item.vis, vec![item.ident])
             }
-            Item::Enum(it) => (it.vis, vec![it.ident]),
-            Item::Fn(it) => (it.vis, vec![it.sig.ident]),
-            Item::Mod(it) => (it.vis, vec![it.ident]),
-            Item::Struct(it) => (it.vis, vec![it.ident]),
-            Item::Type(it) => (it.vis, vec![it.ident]),
-            Item::Union(it) => (it.vis, vec![it.ident]),
-            Item::Use(it) => (it.vis, imported_names(it.tree)),
+            Item::Enum(item) => (item.vis, vec![item.ident]),
+            Item::Fn(item) => (item.vis, vec![item.sig.ident]),
+            Item::Mod(item) => (item.vis, vec![item.ident]),
+            Item::Struct(item) => (item.vis, vec![item.ident]),
+            Item::Type(item) => (item.vis, vec![item.ident]),
+            Item::Union(item) => (item.vis, vec![item.ident]),
+            Item::Use(item) => (item.vis, imported_names(item.tree)),
             Item::ForeignMod(block) => {
-                let names = block.items.into_iter().filter_map(|it| match it {
-                    ForeignItem::Fn(it) => Some(it.sig.ident),
-                    ForeignItem::Static(it) => Some(it.ident),
+                let names = block.items.into_iter().filter_map(|item| match item {
+                    ForeignItem::Fn(item) => Some(item.sig.ident),
+                    ForeignItem::Static(item) => Some(item.ident),
                     _ => None,
                 });
                 (syn::parse_quote!(pub), names.collect())
@@ -156,10 +171,10 @@ fn interface(path: &Path) -> Result<Interface> {
 
 fn imported_names(tree: UseTree) -> Vec<syn::Ident> {
     match tree {
-        UseTree::Path(it) => imported_names(*it.tree),
-        UseTree::Name(it) => vec![it.ident],
-        UseTree::Rename(it) => vec![it.rename],
-        UseTree::Group(it) => it.items.into_iter().flat_map(imported_names).collect(),
+        UseTree::Path(item) => imported_names(*item.tree),
+        UseTree::Name(item) => vec![item.ident],
+        UseTree::Rename(item) => vec![item.rename],
+        UseTree::Group(item) => item.items.into_iter().flat_map(imported_names).collect(),
         UseTree::Glob(_) => Vec::new(),
     }
 }

@@ -8,9 +8,11 @@ use super::project::Project;
 use super::{hip_6_4, write_with_patch_number, DEFAULT, OVERRIDE};
 use crate::harness::{tests, Test};
 use common::clean_env::without_rocm;
-use common::process::Run;
+use common::process::{Output, Run};
 use common::skip::Skip;
 use generator::hip::sources;
+use testbed::package::Package;
+use testbed::snapshot::repository_url;
 
 const PINNED: &str = "ROCM_HIP_SYS_VERSION";
 
@@ -21,6 +23,8 @@ pub fn tests() -> Vec<Test> {
         unusable_values_are_refused,
         helpers_describe_the_installation,
         vendored_sources_build,
+        a_direct_dependency_follows_the_variables,
+        the_crate_alone_ignores_the_variables,
     ]
 }
 
@@ -29,6 +33,15 @@ fn selects(project: &Project, variables: &[(&str, &str)], expected: &str) -> Res
     let mut run = project.cargo("run");
     let output = run.envs(variables.iter().copied()).succeeds()?;
     output.says(&format!("bindings: {expected}\n")).map(drop)
+}
+
+/// Skips the test unless the program finds no HIP, and returns what it printed.
+fn require_no_installation(project: &Project) -> Result<Output> {
+    let output = project.cargo("run").succeeds()?;
+    if !output.mentions("rocm: NotFound") {
+        return Err(Skip::lacking("this machine has HIP installed"));
+    }
+    Ok(output)
 }
 
 fn variables_with_an_installation() -> Result<()> {
@@ -50,10 +63,7 @@ fn variables_with_an_installation() -> Result<()> {
 
 fn variables_without_an_installation() -> Result<()> {
     let project = Project::without_cubecl("")?;
-    let output = project.cargo("run").succeeds()?;
-    if !output.mentions("rocm: NotFound") {
-        return Err(Skip::lacking("this machine has HIP installed"));
-    }
+    let output = require_no_installation(&project)?;
     let newest = sources::newest()?;
     output
         .says(&format!("bindings: {newest}\n"))?
@@ -115,8 +125,34 @@ fn vendored_sources_build() -> Result<()> {
     let project = Project::without_cubecl("")?;
     let config = project.cargo("vendor").succeeds()?.stdout;
     project.write(".cargo/config.toml", &config)?;
-    selects(&project, &[(PINNED, "6.4"), (OVERRIDE, "43484")], "6.4")?;
-    let mut build = project.cargo("build");
-    let output = build.envs([(PINNED, "6.4"), (OVERRIDE, "53211")]).fails()?;
-    output.says(&format!("Set {PINNED}=7.2 as well")).map(drop)
+    let mut metadata = project.cargo("metadata");
+    let output = metadata
+        .args(["--offline", "--format-version=1"])
+        .succeeds()?;
+    output.says("vendor/rocm-hip-sys/Cargo.toml")?;
+    selects(&project, &[(OVERRIDE, "43484")], "6.4")?;
+    selects(&project, &[(PINNED, "6.4"), (OVERRIDE, "53211")], "7.2")?;
+    require_no_installation(&project)?;
+    selects(&project, &[(DEFAULT, "41134")], "6.2")
+}
+
+/// There is one copy of the crate, so a direct dependency on it has the same types and version.
+fn a_direct_dependency_follows_the_variables() -> Result<()> {
+    let url = repository_url()?;
+    let project = Project::without_cubecl(&format!("rocm-hip-sys = {{ git = {url:?} }}"))?;
+    project.write(
+        "src/lib.rs",
+        "const _: () = assert!(rocm_hip_sys::HIP_VERSION_MAJOR == 6);\n\
+         pub const SAME_TYPE: fn(cubecl_hip_sys::dim3) -> rocm_hip_sys::dim3 = |size| size;\n",
+    )?;
+    let mut check = project.cargo("check");
+    check.env(OVERRIDE, "43484").succeeds().map(drop)
+}
+
+/// Only the replacements ask for the variables.
+fn the_crate_alone_ignores_the_variables() -> Result<()> {
+    let package = Package::with_features(&[])?;
+    package.write("src/lib.rs", "")?;
+    let mut check = package.cargo("check");
+    check.env(OVERRIDE, "nonsense").succeeds().map(drop)
 }

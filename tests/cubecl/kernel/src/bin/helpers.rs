@@ -1,4 +1,4 @@
-//! Prints what the stand-in's helpers return, one to a line.
+//! Prints what the replacement's helpers return, one to a line.
 
 use std::io::Result;
 
