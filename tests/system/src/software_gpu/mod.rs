@@ -1,5 +1,176 @@
-use crate::harness::Test;
+//! `cargo xtask software-gpu`, on a user's project outside the checkout.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{ensure, Result};
+use common::clean_env::{cargo_in, without_rocm};
+use common::paths;
+use common::process::Run;
+use testbed::build_dir;
+use testbed::package::Package;
+
+use crate::harness::{shared, tests, Test};
+use crate::launch::SAXPY_IS_RIGHT;
 
 pub fn tests() -> Vec<Test> {
-    Vec::new()
+    tests![
+        a_projects_test_passes_until_its_kernel_is_wrong,
+        a_script_runs_on_every_release,
+        a_build_script_compiles_and_links_kernels,
+        the_command_keeps_its_arguments_and_status,
+        bad_options_are_refused,
+    ]
+}
+
+/// The task on `release`, which is fetched first so that a machine without it skips the test.
+pub fn task_on(release: &str) -> Result<Command> {
+    downloads::fetch(release)?;
+    let mut task = task()?;
+    task.args(["--hip", release]);
+    Ok(task)
+}
+
+fn task() -> Result<Command> {
+    let xtask = shared(|| -> Result<PathBuf> {
+        let mut cargo = cargo_in(paths::repository());
+        cargo.args(["build", "--package", "xtask"]).succeeds()?;
+        Ok(paths::target().join(format!("debug/xtask{EXE_SUFFIX}")))
+    })?;
+    let mut task = without_rocm(&*xtask);
+    task.arg("software-gpu");
+    Ok(task)
+}
+
+/// Has `task` run `cargo SUBCOMMAND` in `package`.
+fn cargo_through(mut task: Command, package: &Package, subcommand: &str) -> Command {
+    task.arg("--dir").arg(package.dir());
+    task.args(["--", env!("CARGO"), subcommand, "--target-dir"]);
+    task.arg(build_dir::current());
+    task
+}
+
+/// A test that launches a kernel itself, and two whose child processes do.
+const PROJECT_TESTS: &str = r#"
+use std::process::Command;
+
+include!("../src/bin/saxpy.rs");
+
+#[test]
+fn in_this_process() {
+    main().unwrap();
+}
+
+#[test]
+fn in_the_projects_program() {
+    assert!(Command::new(env!("CARGO_BIN_EXE_saxpy")).status().unwrap().success());
+}
+
+#[test]
+fn in_a_copy_of_this_process() {
+    let mut copy = Command::new(std::env::current_exe().unwrap());
+    let output = copy.arg("in_this_process").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"));
+}
+"#;
+
+fn a_projects_test_passes_until_its_kernel_is_wrong() -> Result<()> {
+    let package = Package::with_features(&[])?;
+    package.write("tests/gpu.rs", PROJECT_TESTS)?;
+    // `include!` takes no inner doc comment.
+    let source = fs::read_to_string(paths::repository().join("examples/saxpy.rs"))?;
+    let source = source.replace("//!", "//");
+    let mut test = cargo_through(task_on("7.2")?, &package, "test");
+
+    package.write("src/bin/saxpy.rs", &source)?;
+    test.succeeds()?.says("ok. 3 passed; 0 failed")?;
+
+    let wrong = source.replace("a * x[i] + y[i]", "a * x[i] - y[i]");
+    ensure!(wrong != source, "the example's kernel has changed");
+    package.write("src/bin/saxpy.rs", &wrong)?;
+    test.fails()?
+        .says("0 passed; 3 failed")?
+        .says("of 1000 values are wrong")?;
+    Ok(())
+}
+
+/// Of the releases' glibcs, some are newer than the machine's and some are not.
+fn a_script_runs_on_every_release() -> Result<()> {
+    let package = Package::with_features(&[])?;
+    package.add_program("examples/saxpy.rs")?;
+    package.add_program("examples/devices.rs")?;
+    package.cargo("build").succeeds()?;
+    let programs = [package.program("devices")?, package.program("saxpy")?];
+    for name in downloads::RUNTIMES {
+        let mut task = task_on(name)?;
+        task.args(["--devices=gfx90c,gfx908", "--", "bash", "-c"]);
+        task.arg(r#""$0" && "$1""#).args(&programs);
+        task.succeeds()?
+            .says(&format!("HIP {}.", downloads::fetch(name)?.version()?))?
+            .says("device 1: Software GPU (gfx908)")?
+            .says(SAXPY_IS_RIGHT)?;
+    }
+    let mut task = task_on("7.2")?;
+    task.args(["--devices", "3"]).arg(&programs[0]);
+    task.succeeds()?.says("device 2")?.never_says("device 3")?;
+    Ok(())
+}
+
+/// Such a program needs the release's glibc before its first instruction.
+fn a_build_script_compiles_and_links_kernels() -> Result<()> {
+    downloads::fetch(downloads::COMPILER)?;
+    let package = Package::with_features(&[])?;
+    package.add_dependency("[build-dependencies]")?;
+    package.add_dependency(&testbed::package::dependency(&["build"]))?;
+    for path in [
+        "build.rs",
+        "kernel.h",
+        "kernel.hip.cpp",
+        "source.cpp",
+        "src",
+    ] {
+        package.copy(&format!("examples/kernels/{path}"), path)?;
+    }
+    let mut task = task_on("6.4")?;
+    task.arg("--compiler");
+    let output = cargo_through(task, &package, "run").succeeds()?;
+    let launches = output.stdout.matches("on gfx908").count();
+    ensure!(launches == 2, "expected two launches: {output}");
+    Ok(())
+}
+
+fn the_command_keeps_its_arguments_and_status() -> Result<()> {
+    let mut task = task_on("7.2")?;
+    let script = r#"printf '[%s]' "$@" "$HIP_VISIBLE_DEVICES" "$NCCL_SOCKET_IFNAME"; exit 42"#;
+    task.args(["--", "sh", "-c", script, "sh", "a b", "", "--hip", "$HOME"]);
+    task.envs([("HIP_VISIBLE_DEVICES", "0"), ("NCCL_SOCKET_IFNAME", "")]);
+    let output = task.fails()?;
+    output.says("[a b][][--hip][$HOME][0][lo]")?;
+    ensure!(output.status.code() == Some(42), "{output}");
+
+    let mut task = task_on("7.2")?;
+    let output = task.arg("no-such-program").fails()?;
+    output.says(r#"cannot start "no-such-program""#).map(drop)
+}
+
+fn bad_options_are_refused() -> Result<()> {
+    for (arguments, message) in [
+        ("--hip 9.9 -- true", "use one of 5.2, 5.7, 6.3, 6.4, 7.2"),
+        ("--hip -- true", "--hip needs a value"),
+        ("--devices 0 -- true", "use a number from 1 to 8"),
+        ("--devices 9 -- true", "use a number from 1 to 8"),
+        ("--devices mi100 -- true", "or a list such as gfx90c,gfx908"),
+        ("--dir no/such/folder -- true", "which is no folder"),
+        ("--gpu 2 -- true", "there is no option --gpu"),
+        ("--hip 6.4 --", "name a command to run"),
+    ] {
+        task()?.args(arguments.split(' ')).fails()?.says(message)?;
+    }
+    task()?
+        .arg("--help")
+        .succeeds()?
+        .says("--devices")
+        .map(drop)
 }
