@@ -92,13 +92,18 @@ impl Api {
         Ok(())
     }
 
-    /// Adds a function. Variables and variadic functions, which no wrapper can forward, are left out.
+    /// Adds a function. Left out are variables, variadic functions, which no wrapper can forward,
+    /// and functions of C++, whose symbols are mangled.
     pub fn add_foreign(&mut self, item: ForeignItem) {
         let ForeignItem::Fn(function) = item else {
             return;
         };
+        let is_mangled = function
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("link_name"));
         let signature = function.sig;
-        if signature.variadic.is_none() {
+        if signature.variadic.is_none() && !is_mangled {
             let definition = one_line(&pretty(parse_quote!(#signature {})));
             let declaration = format!("{};", definition.trim_end_matches(" {}"));
             self.push(Kind::Function, &signature.ident.to_string(), declaration);

@@ -26,12 +26,13 @@ impl MacroRecorder {
     /// Adds those whose names have one of `prefixes`.
     pub fn add_dropped_macros(&self, api: &mut Api, prefixes: &[&str]) -> Result<()> {
         let cast = Regex::new(r"^\(*\((\w+\*?)\)\(?(-?(?:0x[[:xdigit:]]+|\d+))\)*$")?;
+        let static_cast = Regex::new(r"^static_cast<(\w+)>\((\d+)\)$")?;
         let macros = self.0.borrow();
         for (name, body) in macros.iter() {
             if api.has(name) || !prefixes.iter().any(|prefix| name.starts_with(prefix)) {
                 continue;
             }
-            let source = if let Some(parts) = cast.captures(body) {
+            let source = if let Some(parts) = cast.captures(body).or(static_cast.captures(body)) {
                 let (_, [c_type, value]) = parts.extract();
                 match c_type {
                     "int" => format!("pub const {name}: c_int = {value};"),

@@ -25,6 +25,8 @@ const END_MARKERS: [&str; 7] = [
 pub struct Comparison<'a> {
     old: &'a Declarations,
     new: &'a Declarations,
+    /// Records that tell the library their size, and so may gain fields at their end.
+    self_sized: &'a [&'a str],
     /// The records being compared, since a record may point to itself.
     open_records: RefCell<BTreeSet<String>>,
 }
@@ -43,8 +45,13 @@ impl<'a> Comparison<'a> {
         Self {
             old,
             new,
+            self_sized: &[],
             open_records,
         }
+    }
+
+    pub fn allowing_growth_of(self, self_sized: &'a [&'a str]) -> Self {
+        Self { self_sized, ..self }
     }
 
     pub fn signatures(&self, old: &Signature, new: &Signature) -> Result<Difference> {
@@ -105,8 +112,15 @@ impl<'a> Comparison<'a> {
                 && self.old.layout(&named(old))? == self.new.layout(&named(new))?)
     }
 
-    fn enums(&self, old: &str, new: &str) -> Difference {
-        let (old, new) = (self.old.enums.get(old)?, self.new.enums.get(new)?);
+    fn enums(&self, old_name: &str, name: &str) -> Difference {
+        let (old, new) = (self.old.enums.get(old_name)?, self.new.enums.get(name)?);
+        let is_kept = |enumerator: &String| {
+            new.iter()
+                .any(|other| other == self.new.real_name(enumerator))
+        };
+        if !old.iter().any(is_kept) {
+            return Some(format!("{old_name} became {name}"));
+        }
         let markers = [end_markers(self.old, old), end_markers(self.new, new)].concat();
         let mut enumerators = old.iter().chain(new).filter(|name| !markers.contains(name));
         enumerators.find_map(|name| self.values(name))
@@ -137,7 +151,10 @@ impl<'a> Comparison<'a> {
         let (old_layout, old_fields) = self.old.lay_out(old)?;
         let (new_layout, new_fields) = self.new.lay_out(new)?;
         let [old_name, name] = [old_name, name].map(c_name);
-        if old_layout.size != new_layout.size {
+        let may_grow = [old_name, name]
+            .iter()
+            .any(|name| self.self_sized.contains(name));
+        if old_layout.size != new_layout.size && !(may_grow && old_layout.size < new_layout.size) {
             let (old_size, size) = (old_layout.size, new_layout.size);
             return Ok(Some(if old_name == name {
                 format!("{name} went from {old_size} to {size} bytes")
@@ -173,6 +190,7 @@ impl<'a> Comparison<'a> {
         let is_added = |field: &&Field| {
             counterpart(field, &old_fields).is_none()
                 && !(is_reserved(field) || field.in_union || lies_in_reserved(field, &old_fields))
+                && !(may_grow && field.offset >= old_layout.size)
                 && !is_allocated_by_runtime(self.new, name)
         };
         let added = new_fields.iter().find(is_added);

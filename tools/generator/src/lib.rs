@@ -6,6 +6,7 @@ pub mod generate;
 pub mod hip;
 pub mod layout;
 pub mod libclang;
+pub mod libraries;
 // The loader reads parts of a description that the generator does not.
 #[allow(dead_code)]
 #[path = "../../../src/library/shared.rs"]

@@ -6,11 +6,19 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bindings")]
 struct Arguments {
+    /// Generate the bindings of rocm-libs-sys instead
+    #[arg(long, exclusive = true)]
+    libraries: bool,
     #[command(flatten)]
     hip: generator::hip::Options,
 }
 
 fn main() -> anyhow::Result<()> {
     generator::libclang::prefer_the_download();
-    generator::hip::run(&Arguments::parse().hip)
+    let arguments = Arguments::parse();
+    if arguments.libraries {
+        generator::libraries::run()
+    } else {
+        generator::hip::run(&arguments.hip)
+    }
 }

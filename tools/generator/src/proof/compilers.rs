@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{anyhow, ensure, Context, Result};
-use common::process::Run;
+use common::process::{Output, Run};
 use common::skip::require_tool;
 use regex::Regex;
 use testbed::cross::MINGW_GCC;
@@ -91,28 +91,48 @@ impl Compiler {
         })
     }
 
-    fn run(&self, includes: &[String], action: &[&str], source: &str) -> Result<String> {
+    fn run(&self, includes: &[String], action: &[&str], source: &str) -> Result<Output> {
         let file = tempfile::NamedTempFile::new()?;
         fs::write(&file, source)?;
         let mut command = Command::new(&self.program);
         command.args(&self.options).args(includes).args(action);
-        let output = command.args(["-w", "-o-"]).arg(file.path()).capture()?;
+        let output = command.arg("-o-").arg(file.path()).capture()?;
         let (name, errors) = (self.name, &output.stderr);
         ensure!(
             output.status.success(),
             "the compiler for {name} fails: {errors:.3000}"
         );
-        Ok(output.stdout)
+        Ok(output)
     }
 
     /// For each tag that `wrapper` declares, the keyword that it needs: `struct`, `union` or `enum`.
     pub fn tags(&self, includes: &[String], wrapper: &str) -> Result<BTreeMap<String, String>> {
-        let source = self.run(includes, &["-E", "-P"], wrapper)?;
+        let source = self.run(includes, &["-w", "-E", "-P"], wrapper)?.stdout;
         let tag = Regex::new(r"\b(struct|union|enum)\s+(\w+)")?;
         let tags = tag.captures_iter(&source);
         Ok(tags
             .map(|tag| (tag[2].to_owned(), tag[1].to_owned()))
             .collect())
+    }
+
+    /// Those of `functions` that `wrapper` marks as deprecated.
+    pub fn deprecated<'a>(
+        &self,
+        includes: &[String],
+        wrapper: &str,
+        functions: &[&'a str],
+    ) -> Result<Vec<&'a str>> {
+        let uses = functions.iter().map(|name| format!("(void)&{name};\n"));
+        let source = format!(
+            "{wrapper}\nvoid use_all(void) {{\n#line 1 \"uses\"\n{}}}",
+            String::from_iter(uses)
+        );
+        let warnings = self.run(includes, &["-fsyntax-only"], &source)?.stderr;
+        let warning = Regex::new(r"(?m)^uses:(\d+):.*deprecated-declarations")?;
+        let lines = warning
+            .captures_iter(&warnings)
+            .map(|found| found[1].parse::<usize>());
+        lines.map(|line| Ok(functions[line? - 1])).collect()
     }
 
     /// The value of each of `facts` after the header text `wrapper`.
@@ -132,7 +152,7 @@ impl Compiler {
         let functions = (statements.chunks(FACTS_IN_A_FUNCTION).enumerate())
             .map(|(index, body)| format!("void measure_{index}(void) {{\n{}}}\n", body.concat()));
         let source = format!("{wrapper}\n{}", String::from_iter(functions));
-        let assembly = self.run(includes, &["-O1", "-S"], &source)?;
+        let assembly = self.run(includes, &["-w", "-O1", "-S"], &source)?.stdout;
 
         let mut values = BTreeMap::<usize, i64>::new();
         for found in Regex::new(r"FACT (\d+) [$#]?(-?\d+)")?.captures_iter(&assembly) {
@@ -168,19 +188,21 @@ pub fn unanimous(
     Ok(measured)
 }
 
-/// `-I` options that show only `folders` of each of `dirs`, since Debian's also hold a C library.
-pub fn isolated_includes(
-    dirs: &[PathBuf],
-    folders: &[&str],
-    scratch: &Path,
-) -> Result<Vec<String>> {
+/// Folders that show only `folders` of each of `dirs`, since Debian's also hold a C library.
+pub fn isolated(dirs: &[PathBuf], folders: &[&str], scratch: &Path) -> Result<Vec<PathBuf>> {
     let isolate = |(index, dir): (usize, &PathBuf)| {
         let include = scratch.join(format!("include-{index}"));
         fs::create_dir(&include)?;
         for folder in folders {
             common::files::symlink(std::path::absolute(dir.join(folder))?, include.join(folder))?;
         }
-        Ok(format!("-I{}", include.display()))
+        Ok(include)
     };
     dirs.iter().enumerate().map(isolate).collect()
+}
+
+pub fn include_options(dirs: &[PathBuf]) -> Vec<String> {
+    dirs.iter()
+        .map(|dir| format!("-I{}", dir.display()))
+        .collect()
 }

@@ -102,12 +102,10 @@ fn includes(dirs: &[PathBuf], scratch: &Path) -> Result<Vec<String>> {
         .filter_map(|header| header.split('/').next())
         .collect();
     folders.dedup();
-    let wrapper = format!("-I{}", paths::repository().display());
-    Ok([
-        vec![wrapper],
-        compilers::isolated_includes(dirs, &folders, scratch)?,
-    ]
-    .concat())
+    let dirs = compilers::isolated(dirs, &folders, scratch)?;
+    Ok(compilers::include_options(
+        &[vec![paths::repository().to_owned()], dirs].concat(),
+    ))
 }
 
 fn measure(

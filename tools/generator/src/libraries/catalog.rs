@@ -1,0 +1,164 @@
+//! The libraries of rocm-libs-sys, and the releases of ROCm that they are compared with.
+
+use common::version::Version;
+
+use crate::library::description::Description;
+
+/// The release whose headers the bindings are made of.
+pub const BASE: Version = Version(7, 2);
+const ROCM_6: Version = Version(6, 4);
+
+pub struct Library {
+    /// Its name is that of the feature, the module and the wrapper header.
+    pub description: Description,
+    /// How AMD writes its name.
+    pub title: &'static str,
+    /// The project at rocm.docs.amd.com.
+    pub manual: &'static str,
+    /// Debian's packages with its headers: its own, then those of the same release that they include.
+    pub packages: &'static [&'static str],
+    /// The older releases of which Debian has those packages.
+    pub older: &'static [Version],
+    /// The PyPI wheel that declares its newest API.
+    pub wheel: Option<&'static str>,
+    /// A pattern for the names with its prefixes that are no part of its API.
+    pub internal_names: Option<&'static str>,
+    /// Structs that begin with their own size, so that a release may add fields. A hand-written
+    /// `Default` fills that in.
+    pub self_sized: &'static [&'static str],
+}
+
+const USUAL: Library = Library {
+    description: Description::new(""),
+    title: "",
+    manual: "",
+    packages: &[],
+    older: &[ROCM_6],
+    wheel: Some("rocm-bindings-libraries"),
+    internal_names: None,
+    self_sized: &[],
+};
+
+/// Adds the status type, its value for "not initialised" and its value for "not supported".
+const fn with_statuses(
+    library: Description,
+    status_type: &'static str,
+    unavailable: i32,
+    refused: i32,
+) -> Description {
+    library
+        .status_type(status_type)
+        .when_unavailable(unavailable)
+        .when_function_is_missing(refused)
+        .when_abi_differs(refused)
+}
+
+pub static ALL: &[Library] = &[
+    Library {
+        description: with_statuses(Description::new("hipblas"), "hipblasStatus_t", 1, 7)
+            .prefixes(&["hipblas", "HIPBLAS"]),
+        title: "hipBLAS",
+        manual: "hipBLAS",
+        packages: &["libhipblas-dev"],
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("hipblaslt"), "hipblasStatus_t", 1, 7)
+            .prefixes(&["hipblas", "HIPBLAS", "HIP_R_"]),
+        title: "hipBLASLt",
+        manual: "hipBLASLt",
+        packages: &["libhipblaslt-dev"],
+        older: &[Version(7, 1)],
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("rocblas"), "rocblas_status", 6, 2)
+            .prefixes(&["rocblas", "ROCBLAS"]),
+        title: "rocBLAS",
+        manual: "rocBLAS",
+        packages: &["librocblas-dev"],
+        wheel: None,
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("hipfft"), "hipfftResult", 7, 16).prefixes(&[
+            "hipfft", "HIPFFT", "hipXt", "hipLibXt", "hiplib", "HIPLIB", "MAX_HIP_",
+        ]),
+        title: "hipFFT",
+        manual: "hipFFT",
+        packages: &["libhipfft-dev"],
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("hiprand"), "hiprandStatus_t", 203, 1000)
+            .prefixes(&["hiprand", "HIPRAND"]),
+        title: "hipRAND",
+        manual: "hipRAND",
+        packages: &["libhiprand-dev", "librocrand-dev"],
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("hipsparse"), "hipsparseStatus_t", 1, 10)
+            .prefixes(&["hipsparse", "HIPSPARSE"]),
+        title: "hipSPARSE",
+        manual: "hipSPARSE",
+        packages: &["libhipsparse-dev"],
+        internal_names: Some("HIPSPARSE_HAS_.*"),
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("hipsolver"), "hipsolverStatus_t", 1, 7)
+            .prefixes(&["hipsolver", "HIPSOLVER", "hipblas", "HIPBLAS"]),
+        title: "hipSOLVER",
+        manual: "hipSOLVER",
+        packages: &["libhipsolver-dev"],
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("miopen"), "miopenStatus_t", 1, 6)
+            .file_stem("MIOpen")
+            .prefixes(&["miopen", "MIOPEN"]),
+        title: "MIOpen",
+        manual: "MIOpen",
+        packages: &["libmiopen-dev"],
+        internal_names: Some("MIOPEN_BACKEND_HIP|MIOPEN_BETA_API"),
+        wheel: None,
+        ..USUAL
+    },
+    Library {
+        description: with_statuses(Description::new("rccl"), "ncclResult_t", 2, 5)
+            .prefixes(&["nccl", "pnccl", "NCCL", "RCCL"]),
+        title: "RCCL",
+        manual: "rccl",
+        packages: &["librccl-dev"],
+        older: &[],
+        wheel: Some("rocm-bindings-systems"),
+        self_sized: &["ncclConfig_v22700", "ncclSimInfo_v22200"],
+        ..USUAL
+    },
+    Library {
+        description: Description::new("roctx")
+            .file_stem("roctx64")
+            .prefixes(&["roctx", "ROCTX"]),
+        title: "roctx",
+        manual: "roctracer",
+        packages: &["libroctx-dev"],
+        wheel: Some("rocm-bindings-systems"),
+        ..USUAL
+    },
+];
+
+/// Packages that several libraries include, and that Debian does not keep at their release.
+pub const COMMON_PACKAGES: [&str; 1] = ["libhipblas-common-dev"];
+
+impl Library {
+    pub fn name(&self) -> &'static str {
+        self.description.name
+    }
+}
+
+impl std::fmt::Display for Library {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}

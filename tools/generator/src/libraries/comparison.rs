@@ -1,0 +1,165 @@
+//! How the functions of another release differ from the bindings'.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use common::version::Version;
+use regex::Regex;
+
+use super::catalog::{Library, BASE};
+use crate::abi;
+use crate::types::Declarations;
+
+/// What ROCm 6 puts into the name of a function's newer form.
+const NEWER_FORM: &str = "_v2";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Absent,
+    /// The symbol that has the bindings' ABI.
+    Routed(String),
+    Refused(String),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Comparison {
+    /// The version of HIP that the release goes with.
+    pub release: Version,
+    pub soname: u32,
+    /// A function that is not here has the same name and ABI.
+    pub changes: BTreeMap<String, Change>,
+}
+
+impl Comparison {
+    pub fn new(
+        library: &Library,
+        base: &Declarations,
+        release: Version,
+        soname: u32,
+        other: &Declarations,
+    ) -> Result<Self> {
+        let is_older = release < BASE;
+        let (old, new) = if is_older {
+            (other, base)
+        } else {
+            (base, other)
+        };
+        let abi = abi::Comparison::new(old, new).allowing_growth_of(library.self_sized);
+        let newer_forms = other
+            .functions
+            .keys()
+            .filter(|symbol| symbol.contains(NEWER_FORM));
+        let newer_forms: BTreeMap<_, _> = newer_forms
+            .map(|symbol| (symbol.replace(NEWER_FORM, ""), symbol))
+            .collect();
+
+        let mut changes = BTreeMap::new();
+        for (name, ours) in &base.functions {
+            let mut change = Some(Change::Absent);
+            for symbol in std::iter::once(name).chain(newer_forms.get(name).copied()) {
+                let Some(theirs) = other.functions.get(symbol) else {
+                    continue;
+                };
+                let (old, new) = if is_older {
+                    (theirs, ours)
+                } else {
+                    (ours, theirs)
+                };
+                match abi.signatures(old, new).with_context(|| name.clone())? {
+                    Some(difference) => change = Some(Change::Refused(difference)),
+                    None => {
+                        change = (symbol != name).then(|| Change::Routed(symbol.clone()));
+                        break;
+                    }
+                }
+            }
+            changes.extend(change.map(|change| (name.clone(), change)));
+        }
+        Ok(Self {
+            release,
+            soname,
+            changes,
+        })
+    }
+
+    /// A value of the crate's `versions::Release`.
+    pub fn to_source(&self) -> String {
+        let rows = self
+            .changes
+            .iter()
+            .map(|(name, change)| format!("        ({name:?}, {change:?}),\n"));
+        let (Version(major, minor), soname) = (self.release, self.soname);
+        format!(
+            "    Release {{ hip: ({major}, {minor}), soname: {soname}, changes: &[\n{}    ] }},\n",
+            String::from_iter(rows)
+        )
+    }
+
+    /// Finds all that [`Self::to_source`] wrote into `source`. Old headers disappear from registries.
+    pub fn parse_all(source: &str) -> Result<Vec<Self>> {
+        let start = Regex::new(r"Release \{ hip: \((\d+), (\d+)\), soname: (\d+)")?;
+        let row = Regex::new(r#"^ +\("(\w+)", (\w+)(?:\("(.*)"\))?\),$"#)?;
+        let mut all = Vec::new();
+        for line in source.lines() {
+            if let Some(found) = start.captures(line) {
+                all.push(Self {
+                    release: Version(found[1].parse()?, found[2].parse()?),
+                    soname: found[3].parse()?,
+                    changes: BTreeMap::new(),
+                });
+            } else if let Some(found) = row.captures(line) {
+                let change = match (&found[2], found.get(3)) {
+                    ("Routed", Some(symbol)) => Change::Routed(symbol.as_str().to_owned()),
+                    ("Refused", Some(reason)) => Change::Refused(reason.as_str().to_owned()),
+                    _ => Change::Absent,
+                };
+                let release = all.last_mut().context("a change precedes its release")?;
+                release.changes.insert(found[1].to_owned(), change);
+            }
+        }
+        Ok(all)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hip::api_of;
+    use crate::libraries::catalog;
+
+    fn compare(base: &str, older: &str) -> Comparison {
+        let [base, older] =
+            [base, older].map(|source| Declarations::parse(&api_of(source)).unwrap());
+        Comparison::new(&catalog::ALL[0], &base, Version(6, 4), 2, &older).unwrap()
+    }
+
+    #[test]
+    fn a_function_is_kept_routed_refused_or_absent() {
+        let enums =
+            "type New = c_uint; const half: New = 2; type Old = c_uint; const old_half: Old = 150;";
+        let comparison = compare(
+            r#"type New = c_uint; const half: New = 2;
+            extern "C" { fn same(a: New); fn gemm(a: New); fn gemm_64(a: New); fn odd(a: New); fn added(); }"#,
+            &format!(
+                r#"{enums} extern "C" {{ fn same(a: New); fn same_v2(a: New); fn gemm(a: Old);
+            fn gemm_v2(a: New); fn gemm_v2_64(a: New); fn odd(a: Old); }}"#
+            ),
+        );
+        let expected = [
+            ("added", Change::Absent),
+            ("gemm", Change::Routed("gemm_v2".into())),
+            ("gemm_64", Change::Routed("gemm_v2_64".into())),
+            ("odd", Change::Refused("Old became New".into())),
+        ];
+        assert_eq!(
+            comparison.changes,
+            expected
+                .map(|(name, change)| (name.to_owned(), change))
+                .into()
+        );
+        assert_eq!(
+            Comparison::parse_all(&comparison.to_source()).unwrap(),
+            [comparison]
+        );
+    }
+}
