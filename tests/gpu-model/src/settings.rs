@@ -17,6 +17,8 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Trace {
     Off,
+    /// Each instruction when a queue first meets it.
+    NewInstructions,
     Dispatches,
     Instructions,
 }
@@ -49,9 +51,14 @@ impl Settings {
             },
             trace: match value("GPU_MODEL_TRACE").as_str() {
                 "" | "0" => Trace::Off,
+                "new" => Trace::NewInstructions,
                 "1" => Trace::Dispatches,
                 "2" => Trace::Instructions,
-                other => return Err(format!("GPU_MODEL_TRACE is `{other}`: use 0, 1 or 2")),
+                other => {
+                    return Err(format!(
+                        "GPU_MODEL_TRACE is `{other}`: use 0, 1, 2 or `new`"
+                    ))
+                }
             },
         })
     }

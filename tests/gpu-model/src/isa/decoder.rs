@@ -22,6 +22,9 @@ struct Instruction {
 impl Instruction {
     fn decode(architecture: Architecture, encoding: u64) -> Self {
         let (text, bytes) = disassembler::disassemble(architecture, encoding);
+        if SETTINGS.trace == Trace::NewInstructions {
+            crate::log(format_args!("{text}"));
+        }
         let statement = Statement::parse(&text, encoding);
         Self {
             encoding,

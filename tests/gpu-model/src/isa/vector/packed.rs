@@ -14,10 +14,10 @@ pub fn action(statement: &Statement) -> Option<Action> {
     match statement.mnemonic.strip_prefix("v_")?.split_once('_')? {
         ("pk", name) => on_both_halves(name, statement),
         (kind @ ("fma" | "mad"), name) if name.starts_with("mix") => mixed(kind, name, statement),
-        ("dot2", "f32_f16") => float_dot(statement, statement.exactly()?),
-        ("dot2c", "f32_f16") => {
+        ("dot2", formats) => dot_of_pairs(formats, statement, statement.exactly()?),
+        ("dot2c", formats) => {
             let [to, a, b] = statement.exactly()?;
-            float_dot(statement, [to, a, b, to])
+            dot_of_pairs(formats, statement, [to, a, b, to])
         }
         _ => None,
     }
@@ -112,36 +112,48 @@ fn mixed(kind: &str, name: &str, statement: &Statement) -> Option<Action> {
     })
 }
 
-/// Adds the products of two pairs of `f16` to an `f32`.
-fn float_dot(statement: &Statement, [to, a, b, addend]: [Operand; 4]) -> Option<Action> {
-    // Each half adds its product to a sum that is kept in `f64`.
-    let operation = Operation::new([F16; 3], F32, |a, b, sum| {
-        (F16.decode(a) * F16.decode(b) + f64::from_bits(sum)).to_bits()
-    });
+/// Adds the products of two pairs of 16-bit values to a 32-bit one, and rounds once.
+fn dot_of_pairs(
+    formats: &str,
+    statement: &Statement,
+    [to, a, b, addend]: [Operand; 4],
+) -> Option<Action> {
+    let (wide, narrow) = formats.split_once('_')?;
+    let (wide, narrow) = (Format::parse(wide)?, Format::parse(narrow)?);
+    // Each half adds its product to a sum in `f64`, which holds any of the integer sums exactly.
+    let add_product =
+        move |a, b, sum| (narrow.decode(a) * narrow.decode(b) + f64::from_bits(sum)).to_bits();
+    let operation = Operation {
+        is_exact: true,
+        ..Operation::new([narrow; 3], wide, add_product)
+    };
     let sources = halves(statement, &[a, b], &operation)?;
     let addend = Operand {
         negated: statement.list("neg_lo", 0)?[2] == 1,
         ..addend
     };
-    let addend = [Source::new(addend, F32, Field::ALL, Denormals::ByMode)];
+    let addend = [Source::new(addend, wide, Field::ALL, Denormals::ByMode)];
     let destination = Destination::new(to, &operation, statement)?;
+    let finish = move |sum: f64| {
+        if wide.is_float() {
+            wide.encode(sum)
+        } else {
+            sum as i64 as u64
+        }
+    };
     Action::compute(move |wave| {
-        let mut sums = read(wave, &addend)[0].map(|bits| F32.decode(bits).to_bits());
+        let mut sums = read(wave, &addend)[0].map(|bits| wide.decode(bits).to_bits());
         for sources in &sources {
             let mut values = read(wave, sources);
             values[2] = sums;
             (operation.apply)(&mut values, wave.exec(), 0);
             sums = values[0];
         }
-        destination.write(
-            wave,
-            wave.exec(),
-            &mut sums.map(|sum| F32.encode(f64::from_bits(sum))),
-        );
+        destination.write(wave, wave.exec(), &mut sums.map(f64::from_bits).map(finish));
     })
 }
 
-/// The integer dot products. Those with a `c` in their names add to their destination.
+/// The dot products of bytes and of nibbles. Those with a `c` in their names add to their destination.
 pub fn integer_dot(mnemonic: &str) -> Option<Operation> {
     fn dot(a: i64, b: i64, width: u32, is_signed: bool) -> i64 {
         parts(a, width, is_signed)
@@ -151,10 +163,8 @@ pub fn integer_dot(mnemonic: &str) -> Option<Operation> {
     }
     let (name, formats) = mnemonic.strip_prefix("dot")?.split_once('_')?;
     let operation = match formats {
-        "i32_i16" => exact([I32; 3], I32, |a, b, c| dot(a, b, 16, true) + c),
         "i32_i8" => exact([I32; 3], I32, |a, b, c| dot(a, b, 8, true) + c),
         "i32_i4" => exact([I32; 3], I32, |a, b, c| dot(a, b, 4, true) + c),
-        "u32_u16" => exact([U32; 3], U32, |a, b, c| dot(a, b, 16, false) + c),
         "u32_u8" => exact([U32; 3], U32, |a, b, c| dot(a, b, 8, false) + c),
         "u32_u4" => exact([U32; 3], U32, |a, b, c| dot(a, b, 4, false) + c),
         _ => return None,

@@ -1,0 +1,151 @@
+//! The float operations whose results IEEE 754 fixes to the last bit.
+
+use super::Tables;
+use crate::expression::{exact, within};
+use half::f16;
+use std::num::FpCategory;
+
+/// The same rows for `f32` and `f64`. HIP overloads the functions.
+macro_rules! basic {
+    ($float:ty) => {
+        [
+            exact::<$float, $float>(&[
+                ("a + b", |a, b, _| a + b),
+                ("a * b - c", |a, b, c| a * b - c),
+                ("-fabs(a) * b + -c", |a, b, c| -a.abs() * b + -c),
+                ("fma(a, b, c)", <$float>::mul_add),
+                ("fma(a, (decltype(a))10, (decltype(a))0.5)", |a, _, _| a.mul_add(10.0, 0.5)),
+                ("a / b", |a, b, _| a / b),
+                ("1 / a", |a, _, _| 1.0 / a),
+                // Quotients near the smallest denormal, many of them halfway between two.
+                ("as<decltype(a)>(as<u64>(a) & 0xffff) / (1 + as<u64>(b) % 16)", |a, b, _| {
+                    <$float>::from_bits(a.to_bits() & 0xffff) / (1 + b.to_bits() % 16) as $float
+                }),
+                ("sqrt(a)", |a, _, _| a.sqrt()),
+                ("fmod(a, b)", |a, b, _| a % b),
+                ("floor(a)", |a, _, _| a.floor()),
+                ("ceil(a)", |a, _, _| a.ceil()),
+                ("trunc(a)", |a, _, _| a.trunc()),
+                ("rint(a)", |a, _, _| a.round_ties_even()),
+                ("round(a)", |a, _, _| a.round()),
+                ("copysign(a, b)", |a, b, _| a.copysign(b)),
+                ("ldexp(a, (i8)as<u32>(b) / 2)", |a, b, _| a * <$float>::powi(2.0, (b.to_bits() as i8 / 2).into())),
+                ("[&] { int e; auto m = frexp(a, &e); return fabs(m) < 1 && (fabs(m) >= 0.5f || m == 0) ? ldexp(m, e) : 7; }()", |a, _, _| {
+                    if a.is_finite() { a } else { 7.0 }
+                }),
+            ]),
+            // The sign of a zero is open here.
+            within::<$float, $float>(1, &[
+                ("fmin(a, b)", |a, b, _| a.min(b)),
+                ("fmax(fmax(a, b), c)", |a, b, c| a.max(b).max(c)),
+                ("fmin(fmax(a * b, (decltype(a))0), (decltype(a))1)", |a, b, _| if (a * b).is_nan() { 0.0 } else { (a * b).clamp(0.0, 1.0) }),
+                ("fmin(fmax(a + b, (decltype(a))2), (decltype(a))4)", |a, b, _| if (a + b).is_nan() { 2.0 } else { (a + b).clamp(2.0, 4.0) }),
+            ]),
+            exact::<$float, u32>(&[(RELATIONS, |a, b, _| relations(a, b)), (CLASS, |a, _, _| class(a.classify(), a.is_sign_negative()))]),
+        ]
+    };
+}
+
+const RELATIONS: &str = "(a < b) | (a <= b) << 1 | (a == b) << 2 | (a != b) << 3 | !(a > b) << 4 | !(a >= b) << 5 | __builtin_isunordered(a, b) << 6";
+const CLASS: &str = "__builtin_isfpclass(a, 0x3) | __builtin_isfpclass(a, 0x204) << 1 | __builtin_isfpclass(a, 0x108) << 2 \
+    | __builtin_isfpclass(a, 0x90) << 3 | __builtin_isfpclass(a, 0x3c) << 4";
+
+fn relations<T: PartialOrd>(a: T, b: T) -> u32 {
+    let (greater, at_least) = (a > b, a >= b);
+    let holds = [
+        a < b,
+        a <= b,
+        a == b,
+        a != b,
+        !greater,
+        !at_least,
+        a.partial_cmp(&b).is_none(),
+    ];
+    holds
+        .iter()
+        .enumerate()
+        .map(|(bit, &holds)| u32::from(holds) << bit)
+        .sum()
+}
+
+fn class(category: FpCategory, is_negative: bool) -> u32 {
+    let kind = match category {
+        FpCategory::Nan => return 1,
+        FpCategory::Infinite => 2,
+        FpCategory::Normal => 4,
+        FpCategory::Subnormal => 8,
+        FpCategory::Zero => 0,
+    };
+    kind | (u32::from(is_negative) << 4)
+}
+
+/// The `f16` that is nearest, found by comparing distances rather than by handling bits.
+pub fn nearest_f16(value: f64) -> f16 {
+    let guess = f16::from_f64(value);
+    if !guess.is_finite() {
+        return if value.abs() < 65520.0 {
+            f16::MAX.copysign(guess)
+        } else {
+            guess
+        };
+    }
+    let neighbours = [guess.to_bits().wrapping_sub(1), guess.to_bits() + 1].map(f16::from_bits);
+    let distance = |candidate: f16| (candidate.to_f64() - value).abs();
+    neighbours
+        .into_iter()
+        .find(|&other| distance(other) < distance(guess))
+        .unwrap_or(guess)
+}
+
+pub fn fused(a: f16, b: f16, c: f16) -> f16 {
+    nearest_f16(a.to_f64().mul_add(b.to_f64(), c.to_f64()))
+}
+
+pub fn checks() -> Tables {
+    let half = [
+        exact::<f16, f16>(&[
+            ("a + b", |a, b, _| a + b),
+            ("(f16)(a * b) - c", |a, b, c| a * b - c),
+            ("a * (f16)0.5 + (f16)3", |a, _, _| {
+                a * f16::from_f32(0.5) + f16::from_f32(3.0)
+            }),
+            ("__builtin_fmaf16(a, -b, c)", |a, b, c| fused(a, -b, c)),
+            ("__builtin_floorf16(a)", |a, _, _| {
+                f16::from_f32(a.to_f32().floor())
+            }),
+            ("__builtin_rintf16(a)", |a, _, _| {
+                f16::from_f32(a.to_f32().round_ties_even())
+            }),
+            ("__builtin_sqrtf16(a)", |a, _, _| {
+                nearest_f16(a.to_f64().sqrt())
+            }),
+            ("__builtin_ldexpf16(a, as<i16>(b) % 40)", |a, b, _| {
+                nearest_f16(a.to_f64() * 2f64.powi((b.to_bits() as i16 % 40).into()))
+            }),
+        ]),
+        within::<f16, f16>(
+            1,
+            &[
+                ("a / b", |a, b, _| a / b),
+                (
+                    "__builtin_fminf16(__builtin_fmaxf16(a, b), c)",
+                    |a, b, c| f16::from_f32(a.to_f32().max(b.to_f32()).min(c.to_f32())),
+                ),
+                ("__builtin_exp2f16(a)", |a, _, _| {
+                    nearest_f16(a.to_f64().exp2())
+                }),
+                ("__builtin_log2f16(a)", |a, _, _| {
+                    nearest_f16(a.to_f64().log2())
+                }),
+            ],
+        ),
+        exact::<f16, u32>(&[
+            (RELATIONS, |a, b, _| relations(a, b)),
+            (CLASS, |a, _, _| class(a.classify(), a.is_sign_negative())),
+        ]),
+    ];
+    [basic!(f32), basic!(f64), half]
+        .into_iter()
+        .flatten()
+        .collect()
+}

@@ -1,0 +1,43 @@
+//! Checks the software GPU against something independent of it: kernels that AMD's compiler builds
+//! from HIP source have to give what the same arithmetic gives on the host.
+//!
+//! The program uses nothing but HIP, so it can run on a real GFX9 device as well.
+
+mod expression;
+mod families;
+mod gpu;
+mod matrix;
+mod progress;
+mod sample;
+mod workloads;
+
+use anyhow::{bail, Result};
+
+const USAGE: &str = "usage: instruction-checks CHECK [COMPILER OPTION]...
+CHECK is expressions, matrix, workloads, groups, queues or peers, or `kernel NAME` for one of kernels/single.hip";
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments.as_slice() {
+        ["expressions", options @ ..] => {
+            expression::check(&families::all(&gpu::architecture()?), options)
+        }
+        ["matrix", options @ ..] => matrix::check(options),
+        ["workloads", options @ ..] => workloads::check(options),
+        ["groups", options @ ..] => progress::groups(options),
+        ["queues", options @ ..] => progress::queues(options),
+        ["peers", options @ ..] => progress::peers(options),
+        ["kernel", name, options @ ..] => single_kernel(name, options),
+        _ => bail!(USAGE),
+    }
+}
+
+/// Runs a kernel whose effect is a message, with a pointer to the last device's memory.
+fn single_kernel(name: &str, options: &[&str]) -> Result<()> {
+    gpu::select(rocm_hip_sys::devices()?.len() - 1)?;
+    let buffer = gpu::Buffer::new(&[1000u32])?;
+    gpu::select(0)?;
+    let module = gpu::Module::compile(include_str!("kernels/single.hip"), options)?;
+    module.run(name, 1, 2, &[buffer.address()])
+}
