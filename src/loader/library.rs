@@ -75,7 +75,7 @@ impl Library {
     /// Like [`Self::symbol`], for callers that have their own message.
     pub(crate) fn find(&self, name: &str) -> Option<Address> {
         let own = self.own_symbol(name)?;
-        Some(system::wrapper_of(name, self.path()).unwrap_or(own))
+        Some(system::wrapper_of(name).unwrap_or(own))
     }
 
     /// The library's own symbol, whatever is preloaded.

@@ -157,16 +157,22 @@ impl Runtime {
         let is_unknown =
             !shipped::has_major(compiled.major()) && compiled.major() != loaded.major();
         let unknown = is_unknown.then_some("rocm-hip-sys does not know what changed between them");
-        match unknown.or_else(|| abi::conflict(name, compiled, loaded)) {
-            None => Ok(address),
-            Some(change) => Err(Error::new(
-                ErrorKind::AbiMismatch,
-                format!(
-                    "{name} was compiled for HIP {compiled} and is not safe to call in the loaded HIP {loaded}: \
-                     {change}. Build the program on this machine, or with ROCM_HIP_SYS_VERSION={loaded}"
-                ),
-            )),
-        }
+        let Some(change) = unknown.or_else(|| abi::conflict(name, compiled, loaded)) else {
+            return Ok(address);
+        };
+        // Only host code that a build script compiled has other headers than the bindings.
+        let fix = if compiled == abi::COMPILED {
+            format!("Build the program on this machine, or with ROCM_HIP_SYS_VERSION={loaded}")
+        } else {
+            format!(
+                "Set ROCM_PATH to a HIP {} when you build the kernels",
+                loaded.major()
+            )
+        };
+        let message = format!(
+            "{name} was compiled for HIP {compiled} and is not safe to call in the loaded HIP {loaded}: {change}. {fix}"
+        );
+        Err(Error::new(ErrorKind::AbiMismatch, message))
     }
 
     /// The address of a function of HIP, whatever its ABI is in this version.

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_ulong, c_void, CStr};
 use std::path::PathBuf;
 use std::ptr;
 
-use libloading::os::unix::Library;
+use libloading::os::unix::{Library, RTLD_NOW};
 
 use super::objects::for_each_object;
 use crate::{files, os_bytes};
@@ -60,8 +60,10 @@ pub fn own_file() -> Option<PathBuf> {
 
 /// What a linked program would get for the symbol `name`.
 pub fn global_symbol(name: &str) -> Option<*mut c_void> {
+    // SAFETY: the program is loaded already, so no code runs. In a static program this fails.
+    let program = unsafe { Library::open(None::<&str>, RTLD_NOW) }.ok()?;
     // SAFETY: the symbol is taken as a plain address, which claims nothing about its type.
-    let symbol = unsafe { Library::this().get::<*mut c_void>(name.as_bytes()) };
+    let symbol = unsafe { program.get::<*mut c_void>(name.as_bytes()) };
     Some(symbol.ok()?.into_raw())
 }
 

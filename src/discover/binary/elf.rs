@@ -1,6 +1,6 @@
 //! Linux's shared objects.
 
-use super::{number, Flaw, Image, Linkage, Mapping};
+use super::{number, Flaw, Image, Linkage, Mapping, NAME_LIMIT, READ_LIMIT};
 
 pub const MAGIC: &[u8] = b"\x7fELF";
 
@@ -56,14 +56,14 @@ fn linkage(image: &mut Image, dynamic: &[u8], mappings: &[Mapping]) -> Linkage {
         .take_while(|&(tag, _)| tag != DT_NULL)
         .collect();
     let strings = entries.iter().find(|&&(tag, _)| tag == DT_STRTAB);
-    let mut text = |offset| image.text(mappings, strings?.1.checked_add(offset)?);
+    let mut text = |offset, limit| image.text(mappings, strings?.1.checked_add(offset)?, limit);
     let mut linkage = Linkage::default();
     for &(tag, value) in &entries {
         match tag {
-            DT_NEEDED => linkage.needs.extend(text(value)),
-            DT_SONAME => linkage.soname = text(value),
-            DT_RPATH => linkage.rpath = text(value),
-            DT_RUNPATH => linkage.runpath = text(value),
+            DT_NEEDED => linkage.needs.extend(text(value, NAME_LIMIT)),
+            DT_SONAME => linkage.soname = text(value, NAME_LIMIT),
+            DT_RPATH => linkage.rpath = text(value, READ_LIMIT),
+            DT_RUNPATH => linkage.runpath = text(value, READ_LIMIT),
             _ => {}
         }
     }

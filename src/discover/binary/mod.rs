@@ -48,8 +48,9 @@ pub struct Linkage {
     pub runpath: Option<String>,
 }
 
-/// How much of any one table or text is read.
+/// How much of any one table or search path is read, and how much of a library's name.
 const READ_LIMIT: u64 = 64 << 10;
+const NAME_LIMIT: u64 = 1024;
 
 /// Checks that `library` is intact and for `target`.
 pub fn inspect(library: &Path, target: &Target) -> Result<Linkage, Flaw> {
@@ -100,21 +101,18 @@ impl Image {
         Ok(bytes)
     }
 
-    /// The bytes from `address` to the end of its mapping.
-    fn read_mapped(&mut self, mappings: &[Mapping], address: u64) -> Option<Vec<u8>> {
+    /// Up to `limit` bytes from `address`, as far as its mapping reaches.
+    fn read_mapped(&mut self, mappings: &[Mapping], address: u64, limit: u64) -> Option<Vec<u8>> {
         let within = |mapping: &Mapping| address.wrapping_sub(mapping.address);
         let mapping = mappings
             .iter()
             .find(|mapping| within(mapping) < mapping.size)?;
-        self.read(
-            mapping.offset + within(mapping),
-            mapping.size - within(mapping),
-        )
-        .ok()
+        let size = limit.min(mapping.size - within(mapping));
+        self.read(mapping.offset + within(mapping), size).ok()
     }
 
-    fn text(&mut self, mappings: &[Mapping], address: u64) -> Option<String> {
-        let bytes = self.read_mapped(mappings, address)?;
+    fn text(&mut self, mappings: &[Mapping], address: u64, limit: u64) -> Option<String> {
+        let bytes = self.read_mapped(mappings, address, limit)?;
         let text = CStr::from_bytes_until_nul(&bytes).ok()?;
         Some(text.to_string_lossy().into_owned())
     }

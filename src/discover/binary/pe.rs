@@ -1,6 +1,6 @@
 //! Windows' DLLs.
 
-use super::{number, Flaw, Image, Linkage, Mapping};
+use super::{number, Flaw, Image, Linkage, Mapping, NAME_LIMIT, READ_LIMIT};
 
 pub const MAGIC: &[u8] = b"MZ";
 
@@ -60,14 +60,16 @@ pub fn inspect(image: &mut Image, machine: u16) -> Result<Linkage, Flaw> {
         if address == 0 {
             continue;
         }
-        let entries = image.read_mapped(&mappings, address).unwrap_or_default();
+        let entries = image
+            .read_mapped(&mappings, address, READ_LIMIT)
+            .unwrap_or_default();
         let names = entries
             .chunks_exact(table.entry_size)
             .map(|entry| number(entry, table.name, 4))
             .take_while(|&name| name != 0);
         linkage
             .needs
-            .extend(names.filter_map(|name| image.text(&mappings, name)));
+            .extend(names.filter_map(|name| image.text(&mappings, name, NAME_LIMIT)));
     }
     Ok(linkage)
 }

@@ -1,23 +1,33 @@
 //! `dlopen` and its relatives.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use libloading::os::unix::{RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
 use crate::loader::Address;
 use crate::{files, process};
 
-const RTLD_NOLOAD: c_int = 0x4;
-const RTLD_NODELETE: c_int = 0x1000;
-
 pub type Handle = libloading::os::unix::Library;
 
+/// First asked for while the runtime is loaded, so a fork cannot leave it half set.
+fn preloaded_names() -> &'static [String] {
+    static NAMES: OnceLock<Vec<String>> = OnceLock::new();
+    NAMES.get_or_init(process::preloaded_names)
+}
+
 pub fn open(path: &Path) -> Result<Handle, String> {
+    // A preloaded tracer finds the real functions with `RTLD_NEXT`, which sees only global libraries.
+    let scope = if preloaded_names().is_empty() {
+        RTLD_LOCAL
+    } else {
+        RTLD_GLOBAL
+    };
     // SAFETY: this runs the library's initialisers, as linking to it would; the search has checked
-    // that it is an intact library that ROCm names or needs. RTLD_NOW makes a missing symbol an error here
-    // rather than the end of the process later.
-    unsafe { Handle::open(Some(path), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| error.to_string())
+    // that it is an intact library that ROCm names or needs. RTLD_NOW makes a missing symbol an
+    // error here rather than the end of the process later.
+    unsafe { Handle::open(Some(path), RTLD_NOW | scope) }.map_err(|error| error.to_string())
 }
 
 pub fn symbol(handle: &Handle, name: &str) -> Option<Address> {
@@ -26,30 +36,21 @@ pub fn symbol(handle: &Handle, name: &str) -> Option<Address> {
     Address::new(symbol.ok()?.into_raw())
 }
 
-/// The function of a preloaded tracer that wraps `name` of the loaded `library`, if there is one.
-/// A linked program would call that.
-pub fn wrapper_of(name: &str, library: &Path) -> Option<Address> {
+/// The function of a preloaded tracer that wraps `name`, if there is one. A linked program would call that.
+pub fn wrapper_of(name: &str) -> Option<Address> {
     let address = process::global_symbol(name)?;
     let file = process::file_at(address)?;
     // A tracer that is written with this crate wants the real function.
-    let is_tracer = process::preloaded_names().contains(&files::name(&file))
-        && Some(file) != process::own_file();
-    if !is_tracer {
-        return None;
-    }
-    // The wrapper finds the real function with `RTLD_NEXT`, which sees only global libraries.
-    change_flags(library, RTLD_GLOBAL);
-    Address::new(address)
+    let is_tracer =
+        preloaded_names().contains(&files::name(&file)) && Some(file) != process::own_file();
+    Address::new(address).filter(|_| is_tracer)
 }
 
 /// Keeps the shared library that holds this crate's code from being unloaded.
+#[cfg(target_pointer_width = "64")]
 pub fn pin_own_file() {
-    if let Some(file) = process::own_file() {
-        change_flags(&file, RTLD_NODELETE);
-    }
-}
-
-fn change_flags(library: &Path, flags: c_int) {
+    const RTLD_NOLOAD: i32 = 0x4;
+    const RTLD_NODELETE: i32 = 0x1000;
     // SAFETY: with RTLD_NOLOAD nothing is loaded, so no code runs.
-    drop(unsafe { Handle::open(Some(library), RTLD_NOW | RTLD_NOLOAD | flags) });
+    drop(unsafe { Handle::open(process::own_file(), RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE) });
 }

@@ -14,6 +14,6 @@ pub fn symbol(handle: &Handle, _: &str) -> Option<Address> {
     match *handle {}
 }
 
-pub fn wrapper_of(_: &str, _: &Path) -> Option<Address> {
+pub fn wrapper_of(_: &str) -> Option<Address> {
     None
 }

@@ -27,6 +27,6 @@ pub fn symbol(handle: &Handle, name: &str) -> Option<Address> {
 }
 
 /// Windows has no preloading.
-pub fn wrapper_of(_: &str, _: &Path) -> Option<Address> {
+pub fn wrapper_of(_: &str) -> Option<Address> {
     None
 }

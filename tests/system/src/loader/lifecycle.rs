@@ -130,6 +130,23 @@ fn a_preloaded_tracer_sees_the_calls() -> Result<()> {
             .says("traced hiprtcVersion\n")?;
         output.says("call: success\ncall: success\n")?;
     }
+    // The calls of another library reach the tracer too, before this crate has made any.
+    let options = [mock::SHARED, &["-DNAME=start", "-Wl,-init,start"]].concat();
+    mock::compile(
+        "cc",
+        "library.c",
+        &options,
+        &dir.path().join("libcaller.so"),
+    )?;
+    let mut command = downloads::fetch("6.3")?.command(&probe.path);
+    command
+        .env("LD_PRELOAD", &tracer)
+        .env("LIBRARY_PATH", dir.path());
+    command
+        .arg("library=caller")
+        .succeeds()?
+        .says("traced hipInit\n")?;
+
     // A library that was merely loaded is no tracer: NCCL has RCCL's names.
     let open = format!("open-global={}", tracer.display());
     let mut command = downloads::fetch("6.3")?.on_software_gpu(&probe.path)?;
