@@ -1,6 +1,7 @@
 //! The project's tasks. The larger ones are packages in tools/, so that this one compiles quickly.
 
 mod demo;
+mod hardware;
 mod lint;
 mod software_gpu;
 mod test;
@@ -19,6 +20,7 @@ Usage: cargo xtask TASK
   demo                      Run saxpy on this machine's GPU, or else on a downloaded runtime and the software GPU
   test [--all] [WORD...]    Run the quick tests, all tests, or those whose names contain a word; --list shows the names
   software-gpu -- COMMAND   Run a command on a downloaded runtime and the software GPU
+  hardware                  Run everything that needs a GPU on this machine's own ROCm, and print a summary
   lint                      Run rustfmt, clippy and rustdoc on every package
   bench                     Measure the crates beside a linked call and beside their peers
   bindings                  Generate the bindings from AMD's headers
@@ -39,6 +41,7 @@ fn run(task: &str, arguments: &[OsString]) -> Result<ExitCode> {
         ("software-gpu", _) => return software_gpu::run(arguments),
         ("demo", []) => demo::run()?,
         ("test", _) => test::run(arguments)?,
+        ("hardware", []) => hardware::run()?,
         ("lint", []) => lint::run()?,
         ("bench", _) => run_tool("bench", arguments)?,
         ("bindings", _) => run_tool("generator", arguments)?,

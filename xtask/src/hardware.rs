@@ -1,0 +1,127 @@
+//! `cargo xtask hardware`: everything that needs a GPU, on this machine's own ROCm, with a summary
+//! to paste into a report.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{ensure, Result};
+use common::paths;
+use common::process::{Output, Run};
+
+/// A label, and Cargo's arguments.
+const STEPS: [(&str, &str); 9] = [
+    ("HIP's tests", "test --package rocm-hip-sys --test machine"),
+    (
+        "libraries' tests",
+        "test --package rocm-libs-sys --all-features --test machine",
+    ),
+    ("saxpy", "run --example saxpy"),
+    ("pipeline", "run --example pipeline"),
+    ("template", "run --example template"),
+    ("kernels", "run --manifest-path examples/kernels/Cargo.toml"),
+    (
+        "gemm",
+        "run --package rocm-libs-sys --all-features --example gemm",
+    ),
+    (
+        "inference_layer",
+        "run --package rocm-libs-sys --all-features --example inference_layer",
+    ),
+    (
+        "all_reduce",
+        "run --package rocm-libs-sys --all-features --example all_reduce",
+    ),
+];
+
+/// What an example says when a part of ROCm that it needs is not installed.
+const NOT_INSTALLED: [&str; 4] = [
+    "it is not installed with HIP",
+    "no HIP compiler",
+    "has no headers",
+    "hiprtc is not available",
+];
+
+pub fn run() -> Result<()> {
+    let devices = cargo("run --example devices").succeeds()?.stdout;
+    ensure!(devices.contains("device 0"), "{devices}hip-doctor says why");
+
+    let mut summary = format!("{}\n{devices}", system());
+    let mut failures = 0;
+    for (label, arguments) in STEPS {
+        println!("Running {label}");
+        let output = cargo(arguments).capture()?;
+        let (has_failed, result) = result_of(&output);
+        if has_failed {
+            failures += 1;
+            println!("{output}");
+        }
+        summary += &format!("{label}: {result}\n");
+    }
+    print!("\nSummary, to paste into a report:\n\n{summary}");
+    ensure!(
+        failures == 0,
+        "{failures} steps failed; their output is above the summary"
+    );
+    Ok(())
+}
+
+/// With the user's own variables, so that it finds the user's ROCm.
+fn cargo(arguments: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .current_dir(paths::repository())
+        .arg("--quiet")
+        .args(arguments.split(' '));
+    // The default format names each test, and gives the reason of those that are ignored.
+    if arguments.starts_with("test") {
+        cargo.args(["--", "--format", "pretty"]);
+    }
+    cargo.envs([("NCCL_SOCKET_IFNAME", "lo"), ("NCCL_IB_DISABLE", "1")]);
+    cargo.env("CARGO_TARGET_DIR", paths::target());
+    cargo
+}
+
+/// Whether a step failed, and its lines for the summary.
+fn result_of(output: &Output) -> (bool, String) {
+    let lines = || output.stdout.lines();
+    if let Some(counts) = lines().find_map(|line| line.strip_prefix("test result: ")) {
+        let mut result = Vec::from_iter(counts.split("; ").take(3)).join(", ");
+        for (name, outcome) in
+            lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "))
+        {
+            if let Some(word) = ["FAILED", "ignored"]
+                .iter()
+                .find(|word| outcome.starts_with(**word))
+            {
+                result += &format!("\n  {word}: {}", name.trim_end());
+            }
+        }
+        return (!output.status.success(), result);
+    }
+    if output.status.success() {
+        return (
+            false,
+            format!("ok. {}", lines().next_back().unwrap_or_default()),
+        );
+    }
+    let is_absence = |line: &&str| NOT_INSTALLED.iter().any(|words| line.contains(words));
+    match output.stderr.lines().find(is_absence) {
+        Some(reason) => (false, format!("not run. {:.100}", reason.trim())),
+        None => (true, format!("FAILED, {}", output.status)),
+    }
+}
+
+fn system() -> String {
+    let release = fs::read_to_string("/etc/os-release").unwrap_or_default();
+    let name = release
+        .lines()
+        .find_map(|line| line.strip_prefix("PRETTY_NAME="));
+    let name = name.unwrap_or(std::env::consts::OS).trim_matches('"');
+    let mut git = Command::new("git");
+    git.current_dir(paths::repository())
+        .args(["describe", "--always", "--dirty"]);
+    let commit = git
+        .succeeds()
+        .map_or("unknown".to_owned(), |output| output.stdout);
+    format!("rocm-hip-sys at commit {}, on {name}", commit.trim())
+}
