@@ -165,7 +165,7 @@ fn package_sizes() -> Result<()> {
         .context("the peer is a dependency")?
         .replace("/registry/src/", "/registry/cache/");
     let peer = fs::metadata(peer.replace("/Cargo.toml", ".crate"))?.len() / 1000;
-    let ours = fs::metadata(package::archive()?)?.len() / 1000;
+    let ours = fs::metadata(&package::archives()?[0])?.len() / 1000;
     println!("| The packaged crate | {ours} kB | {peer} kB |");
     Ok(())
 }

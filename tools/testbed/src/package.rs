@@ -101,8 +101,10 @@ pub fn dependency(features: &[&str]) -> String {
     format!("rocm-hip-sys = {{ path = {path:?}, features = {features:?} }}")
 }
 
-/// Runs `cargo package` on the work tree, without its trial build, and returns the `.crate` file.
-pub fn archive() -> Result<PathBuf> {
+/// Runs `cargo package` on the work tree, without its trial build, and returns the `.crate` files of
+/// rocm-hip-sys and rocm-libs-sys.
+pub fn archives() -> Result<[PathBuf; 2]> {
+    const NAMES: [&str; 2] = ["rocm-hip-sys", "rocm-libs-sys"];
     let dir = build_dir::current().join("package");
     if dir.exists() {
         fs::remove_dir_all(&dir)?;
@@ -110,9 +112,13 @@ pub fn archive() -> Result<PathBuf> {
     cargo_in(paths::repository())
         .env("CARGO_TARGET_DIR", build_dir::current())
         .args(["package", "--allow-dirty", "--no-verify"])
+        .args(NAMES.map(|name| format!("--package={name}")))
         .succeeds()?;
-    let mut files = fs::read_dir(dir)?.flatten().map(|entry| entry.path());
-    files
-        .find(|path| path.extension().is_some_and(|ending| ending == "crate"))
-        .context("Cargo made no package")
+    let archive = |name: &str| {
+        let mut files = fs::read_dir(&dir)?.flatten();
+        let file = files.find(|file| file.file_name().to_string_lossy().starts_with(name));
+        file.map(|file| file.path())
+            .with_context(|| format!("Cargo made no package of {name}"))
+    };
+    Ok([archive(NAMES[0])?, archive(NAMES[1])?])
 }

@@ -1,0 +1,242 @@
+//! The READMEs, followed from outside the checkout: from the packaged crates and from git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{ensure, Context, Result};
+use common::clean_env::{cargo_in, without_rocm};
+use common::paths;
+use common::process::Run;
+use common::skip::require_tool;
+use tempfile::TempDir;
+use testbed::package::{self, Package};
+use testbed::{build_dir, snapshot};
+
+use crate::harness::{shared, tests, Test};
+use crate::support::documented;
+
+const URL_PLACEHOLDER: &str = "<this repository's URL>";
+
+pub fn tests() -> Vec<Test> {
+    tests![
+        the_examples_work_from_the_packages,
+        the_examples_work_from_git,
+        the_examples_work_on_the_oldest_stated_rust,
+        the_doctor_installs_from_the_package,
+        the_doctor_installs_from_git,
+        the_package_is_small,
+        docs_rs_builds_both_packages,
+    ]
+}
+
+/// What `cargo package` makes, unpacked.
+struct Packaged {
+    _dir: TempDir,
+    hip: PathBuf,
+    libraries: PathBuf,
+    hip_size: u64,
+}
+
+fn packaged() -> Result<Arc<Packaged>> {
+    shared(|| {
+        let dir = tempfile::tempdir()?;
+        let [hip, libraries] = package::archives()?;
+        let unpack = |archive: &Path| -> Result<_> {
+            // With the time of now: Cargo would take files of the archive's fixed date for unchanged.
+            Command::new(require_tool("tar")?)
+                .arg("-xmf")
+                .arg(archive)
+                .current_dir(&dir)
+                .succeeds()?;
+            Ok(dir
+                .path()
+                .join(archive.file_stem().context("a file has a name")?))
+        };
+        Ok(Packaged {
+            hip_size: fs::metadata(&hip)?.len(),
+            hip: unpack(&hip)?,
+            libraries: unpack(&libraries)?,
+            _dir: dir,
+        })
+    })
+}
+
+/// A new project with the examples of both READMEs.
+fn project(dependencies: &str) -> Result<Package> {
+    let package = Package::with_manifest(dependencies)?;
+    fs::remove_file(package.dir().join("Cargo.lock"))?;
+    for (program, readme) in [
+        ("kernel", "README.md"),
+        ("gemm", "crates/rocm-libs-sys/README.md"),
+    ] {
+        package.write(
+            &format!("src/bin/{program}.rs"),
+            &documented::code(readme, "fn main")?,
+        )?;
+    }
+    Ok(package)
+}
+
+/// With the unpacked packages in place of those of crates.io.
+fn project_on_packages() -> Result<Package> {
+    let Packaged { hip, libraries, .. } = &*packaged()?;
+    let dependencies = documented::code("README.md", "[dependencies]")?;
+    let dependencies =
+        dependencies.replace(&format!("git = {URL_PLACEHOLDER:?}"), "version = \"0.1\"");
+    project(&format!(
+        "{dependencies}[patch.crates-io]\nrocm-hip-sys.path = {hip:?}\nrocm-libs-sys.path = {libraries:?}\n"
+    ))
+}
+
+fn check_examples(program: impl Fn(&str) -> Result<PathBuf>) -> Result<()> {
+    let release = downloads::fetch("7.2-libs")?;
+    release
+        .on_software_gpu(program("kernel")?)?
+        .succeeds()?
+        .says("gfx908 says 42")?;
+    release
+        .on_software_gpu(program("gemm")?)?
+        .succeeds()?
+        .says("the product is [19.0, 22.0, 43.0, 50.0]")?;
+    Ok(())
+}
+
+fn build_and_check(package: &Package) -> Result<()> {
+    package.cargo("build").succeeds()?.never_says("warning")?;
+    check_examples(|name| package.program(name))
+}
+
+fn the_examples_work_from_the_packages() -> Result<()> {
+    build_and_check(&project_on_packages()?)
+}
+
+fn the_examples_work_from_git() -> Result<()> {
+    let dependencies = documented::code("README.md", "[dependencies]")?;
+    build_and_check(&project(
+        &dependencies.replace(URL_PLACEHOLDER, &snapshot::repository_url()?),
+    )?)
+}
+
+fn the_examples_work_on_the_oldest_stated_rust() -> Result<()> {
+    let Packaged { hip, libraries, .. } = &*packaged()?;
+    let version = stated(hip, "rust-version")?;
+    ensure!(stated(libraries, "rust-version")? == version);
+    let old =
+        downloads::fetch_conda_tool(&format!("rust={}.0", version.trim_matches('"')))?.join("bin");
+
+    let package = project_on_packages()?;
+    without_rocm(old.join("cargo"))
+        .arg("build")
+        .current_dir(package.dir())
+        .env("RUSTC", old.join("rustc"))
+        // conda's rustc looks for conda's own C compiler.
+        .env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc")
+        .env_remove("CARGO_TARGET_DIR")
+        .succeeds()?;
+    check_examples(|name| Ok(package.dir().join("target/debug").join(name)))
+}
+
+/// The value of the first `key` in a package's manifest.
+fn stated(package: &Path, key: &str) -> Result<String> {
+    let manifest = fs::read_to_string(package.join("Cargo.toml"))?;
+    let value = manifest
+        .lines()
+        .find_map(|line| line.strip_prefix(key)?.strip_prefix(" = "));
+    Ok(value
+        .with_context(|| format!("{package:?} states no {key}"))?
+        .to_owned())
+}
+
+fn install_and_run_doctor(arguments: &[&str]) -> Result<()> {
+    let root = tempfile::tempdir()?;
+    cargo_in(root.path())
+        .args(arguments)
+        // These only save time: the dependencies are those that other tests have built.
+        .args(["--debug", "--locked", "--root", "."])
+        .env("CARGO_TARGET_DIR", build_dir::current())
+        .succeeds()?;
+    let mut doctor =
+        downloads::fetch("5.7")?.on_software_gpu(root.path().join("bin/hip-doctor"))?;
+    doctor.succeeds()?.says("values ok").map(drop)
+}
+
+fn the_doctor_installs_from_the_package() -> Result<()> {
+    install_and_run_doctor(&[
+        "install",
+        "--path",
+        &packaged()?.hip.to_string_lossy(),
+        "--features",
+        "cli",
+    ])
+}
+
+fn the_doctor_installs_from_git() -> Result<()> {
+    let url = snapshot::repository_url()?;
+    let recipe = documented::code("README.md", "cargo install")?.replace(URL_PLACEHOLDER, "URL");
+    let words = recipe.lines().next().unwrap_or_default().split(' ').skip(1);
+    install_and_run_doctor(&Vec::from_iter(words.map(|word| {
+        if word == "URL" {
+            &url
+        } else {
+            word
+        }
+    })))
+}
+
+fn the_package_is_small() -> Result<()> {
+    let size = packaged()?.hip_size;
+    ensure!(size <= 300_000, "the package has {size} bytes");
+    Ok(())
+}
+
+/// This also shows that the packages lack no file of any feature.
+fn docs_rs_builds_both_packages() -> Result<()> {
+    let Packaged { hip, libraries, .. } = &*packaged()?;
+    let metadata = cargo_in(paths::repository())
+        .args(["metadata", "--no-deps"])
+        .succeeds()?
+        .stdout;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+    let mut manifest = format!("[patch.crates-io]\nrocm-hip-sys.path = {hip:?}\n[dependencies]\n");
+    for (name, dir) in [("rocm-hip-sys", hip), ("rocm-libs-sys", libraries)] {
+        let mut packages = metadata["packages"].as_array().into_iter().flatten();
+        let package = packages
+            .find(|package| package["name"] == name)
+            .context("it is a member")?;
+        let settings = &package["metadata"]["docs"]["rs"];
+        let all = package["features"]
+            .as_object()
+            .filter(|_| settings["all-features"] == true);
+        let features = all.map_or(settings["features"].clone(), |all| {
+            all.keys().cloned().collect()
+        });
+        manifest += &format!("{name} = {{ path = {dir:?}, features = {features} }}\n");
+    }
+    let package = Package::with_manifest(&manifest)?;
+    package.write("src/lib.rs", "")?;
+    let on_docs_rs = [("DOCS_RS", "1"), ("RUSTDOCFLAGS", "-D warnings")];
+    let mut cargo = package.cargo("doc");
+    cargo.args([
+        "--no-deps",
+        "--package",
+        "rocm-hip-sys",
+        "--package",
+        "rocm-libs-sys",
+    ]);
+    cargo.envs(on_docs_rs).succeeds()?;
+    for page in [
+        "rocm_hip_sys/build/struct.Build.html",
+        "rocm_libs_sys/rccl/fn.ncclAllReduce.html",
+    ] {
+        ensure!(
+            build_dir::current().join("doc").join(page).exists(),
+            "{page} is missing"
+        );
+    }
+
+    let package = Package::with_manifest(&format!("[dependencies]\nrocm-hip-sys = {{ path = {hip:?}, features = [\"bindgen\", \"__compat\"] }}\n"))?;
+    package.write("src/lib.rs", "")?;
+    package.cargo("check").envs(on_docs_rs).succeeds().map(drop)
+}
