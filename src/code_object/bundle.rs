@@ -10,14 +10,26 @@ const MAX_ID_BYTES: u64 = 256;
 /// Holds the longest table that the limits allow, and the start of the first entry's code.
 pub(super) const HEAD_BYTES: u64 = 96 << 10;
 
-/// Reads a bundle of `len` bytes from `head`, which is its first [`HEAD_BYTES`] or all of it.
+/// Where the code for one architecture lies in a bundle.
+pub(super) struct Entry {
+    pub arch: Arch,
+    pub offset: u64,
+    pub size: u64,
+}
+
 pub(super) fn archs(head: &[u8], len: u64) -> Result<Vec<Arch>, Problem> {
+    let entries = entries(head, len)?.into_iter();
+    Ok(entries.map(|entry| entry.arch).collect())
+}
+
+/// Reads a bundle of `len` bytes from `head`, which is its first [`HEAD_BYTES`] or all of it.
+pub(super) fn entries(head: &[u8], len: u64) -> Result<Vec<Entry>, Problem> {
     let table = Input::new(head)?;
     let mut at = MAGIC.len() as u64;
     let count = table.number(&mut at, 8)?;
     check_limit(count, MAX_ENTRIES, "bundle entries")?;
 
-    let mut archs = Vec::new();
+    let mut entries = Vec::<Entry>::new();
     for _ in 0..count {
         let offset = table.number(&mut at, 8)?;
         let size = table.number(&mut at, 8)?;
@@ -37,14 +49,14 @@ pub(super) fn archs(head: &[u8], len: u64) -> Result<Vec<Arch>, Problem> {
         if !arch.is_spirv() && table.bytes(offset, 4).is_ok_and(foreign::is_bitcode) {
             return Err(foreign::BUNDLED_BITCODE);
         }
-        if !archs.contains(&arch) {
-            archs.push(arch);
+        if entries.iter().all(|entry| entry.arch != arch) {
+            entries.push(Entry { arch, offset, size });
         }
     }
-    if archs.is_empty() {
+    if entries.is_empty() {
         return Err(foreign::NO_GPU_CODE);
     }
-    Ok(archs)
+    Ok(entries)
 }
 
 /// `None` for an entry that is not HIP's, or not for an AMD GPU.

@@ -1,6 +1,6 @@
-//! Compressed offload bundles: a header, then a whole bundle as one zlib or zstd stream.
+//! Compressed offload bundles: a header, then a bundle as one zlib or zstd stream.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
 use flate2::bufread::ZlibDecoder;
 use object::ReadRef;
@@ -16,7 +16,8 @@ const HASH_BYTES: u64 = 8;
 /// Far more than any compressor spends on the head of a bundle.
 const HEAD_STREAM_BYTES: u64 = 1 << 20;
 const MAX_VERSION_1_BYTES: u64 = 256 << 20;
-const BAD_STREAM: Problem = Problem::Damaged("its compressed data is cut short or corrupt");
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+const BAD_STREAM: Problem = Problem::Damaged("its compressed data is truncated or corrupt");
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -24,7 +25,16 @@ enum Method {
     Zstd,
 }
 
-pub(super) fn archs<'a>(input: Input<impl ReadRef<'a>>) -> Result<Vec<Arch>, Problem> {
+struct Header {
+    version: u16,
+    method: Method,
+    bundle_len: u64,
+    /// Where the compressed stream lies in the file.
+    start: u64,
+    stream_len: u64,
+}
+
+fn header<'a>(input: Input<impl ReadRef<'a>>) -> Result<Header, Problem> {
     let unsupported = |what, number| Problem::Unsupported(format!("{what} {number}"));
     let mut at = MAGIC.len() as u64;
     let version = input.number(&mut at, 2)?;
@@ -44,24 +54,53 @@ pub(super) fn archs<'a>(input: Input<impl ReadRef<'a>>) -> Result<Vec<Arch>, Pro
     let end = file_len.unwrap_or(input.len());
     check_range(0, end.max(start), input.len())?;
     let stream_len = end.checked_sub(start).ok_or(BAD_STREAM)?;
+    Ok(Header {
+        version: version as u16,
+        method,
+        bundle_len,
+        start,
+        stream_len,
+    })
+}
 
+/// The header's version, and the bundle.
+pub(super) fn unpack(input: Input<&[u8]>) -> Result<(u16, Vec<u8>), Problem> {
+    let header = header(input)?;
+    check_limit(
+        header.bundle_len,
+        MAX_UNPACKED_BYTES,
+        "bytes once decompressed",
+    )?;
+    let (stream, mut bundle) = (input.bytes(header.start, header.stream_len)?, Vec::new());
+    header.method.copy(stream, header.bundle_len, &mut bundle)?;
+    Ok((header.version, bundle))
+}
+
+pub(super) fn archs<'a>(input: Input<impl ReadRef<'a>>) -> Result<Vec<Arch>, Problem> {
+    let Header {
+        version,
+        method,
+        bundle_len,
+        start,
+        stream_len,
+    } = header(input)?;
     let stream = input.bytes(start, stream_len.min(HEAD_STREAM_BYTES))?;
     let head = method.head(stream).ok_or(BAD_STREAM)?;
     if !head.starts_with(bundle::MAGIC) || head.len() as u64 != bundle_len.min(HEAD_BYTES) {
-        return Err(Problem::Damaged("it does not decompress to a whole bundle"));
+        return Err(Problem::Damaged(
+            "it does not decompress to an intact bundle",
+        ));
     }
-    if file_len.is_none() {
-        // Only the stream itself can tell whether the file is whole.
+    if version == 1 {
+        // Only the stream itself can tell whether the file is intact.
         check_limit(bundle_len, MAX_VERSION_1_BYTES, "bytes once decompressed")?;
         check_limit(stream_len, MAX_VERSION_1_BYTES, "compressed bytes")?;
         let stream = input.bytes(start, stream_len)?;
-        if method.count(stream, bundle_len + 1) != Some(bundle_len) {
-            return Err(BAD_STREAM);
-        }
+        method.copy(stream, bundle_len, &mut io::sink())?;
     }
     bundle::archs(&head, bundle_len).map_err(|problem| match problem {
         // Its sizes would be those of the bundle, not of the file.
-        Problem::Truncated { .. } => Problem::Damaged("the bundle inside it is cut short"),
+        Problem::Truncated { .. } => Problem::Damaged("the bundle inside it is truncated"),
         other => other,
     })
 }
@@ -80,13 +119,16 @@ impl Method {
         Some(head)
     }
 
-    /// The length of the decompressed stream, counted up to `limit`.
-    fn count(self, stream: &[u8], limit: u64) -> Option<u64> {
+    /// Decompresses a stream that must give exactly `len` bytes.
+    fn copy(self, stream: &[u8], len: u64, out: &mut impl Write) -> Result<(), Problem> {
         let decoder: Box<dyn Read> = match self {
             Self::Zlib => Box::new(ZlibDecoder::new(stream)),
-            Self::Zstd => Box::new(StreamingDecoder::new(stream).ok()?),
+            Self::Zstd => Box::new(StreamingDecoder::new(stream).map_err(|_| BAD_STREAM)?),
         };
-        io::copy(&mut decoder.take(limit), &mut io::sink()).ok()
+        match io::copy(&mut decoder.take(len + 1), out) {
+            Ok(copied) if copied == len => Ok(()),
+            _ => Err(BAD_STREAM),
+        }
     }
 }
 

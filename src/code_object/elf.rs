@@ -23,9 +23,9 @@ pub(super) fn arch<'a>(input: Input<impl ReadRef<'a>>) -> Result<Arch, Problem> 
     check_kind(header)?;
     let segments = input.table(header.e_phoff(Le), header.e_phnum(Le))?;
     let sections = input.table(header.e_shoff(Le), header.e_shnum(Le))?;
-    check_whole(segments, sections, input.len())?;
+    check_complete(segments, sections, input.len())?;
 
-    if let Some(arch) = arch_in_notes(input, segments)? {
+    if let Some(arch) = metadata(input, segments)?.and_then(arch_in_metadata) {
         return Ok(arch);
     }
     let flags = header.e_flags(Le).0;
@@ -36,6 +36,25 @@ pub(super) fn arch<'a>(input: Input<impl ReadRef<'a>>) -> Result<Arch, Problem> 
         _ => target::from_flags(flags),
     };
     arch.ok_or_else(|| Problem::Unsupported(format!("the processor with ELF flags {flags:#x}")))
+}
+
+/// The architecture and the code object version of a file that has the parts that HIP reads.
+pub(super) fn loadable(input: Input<&[u8]>) -> Result<(Arch, u32), Problem> {
+    let header = &input.table::<Header>(0, 1)?[0];
+    let segments: &[ProgramHeader64<Le>] = input.table(header.e_phoff(Le), header.e_phnum(Le))?;
+    let sections: &[SectionHeader64<Le>] = input.table(header.e_shoff(Le), header.e_shnum(Le))?;
+    let is_loaded = |segment: &ProgramHeader64<Le>| segment.p_type(Le) == elf::PT_LOAD;
+    let is_symbols = |section: &SectionHeader64<Le>| section.sh_type(Le) == elf::SHT_DYNSYM;
+    let names = sections.get(usize::from(header.e_shstrndx(Le).0));
+    let has_parts = segments.iter().any(is_loaded)
+        && sections.iter().any(is_symbols)
+        && names.is_some_and(|section| section.sh_type(Le) == elf::SHT_STRTAB);
+    let version = u32::from(header.e_ident.abi_version) + 2;
+    // Version 2 has other notes, and `arch` refuses it.
+    if !has_parts || version > 2 && metadata(input, segments)?.is_none() {
+        return Err(Problem::Damaged("it lacks its code, symbols or metadata"));
+    }
+    Ok((arch(input)?, version))
 }
 
 fn check_kind(header: &Header) -> Result<(), Problem> {
@@ -56,7 +75,7 @@ fn check_kind(header: &Header) -> Result<(), Problem> {
     }
 }
 
-fn check_whole(
+fn check_complete(
     segments: &[ProgramHeader64<Le>],
     sections: &[SectionHeader64<Le>],
     len: u64,
@@ -68,13 +87,16 @@ fn check_whole(
         .try_for_each(|(offset, size)| check_range(offset, size, len))
 }
 
-fn arch_in_notes<'a>(
+fn metadata<'a>(
     input: Input<impl ReadRef<'a>>,
     segments: &[ProgramHeader64<Le>],
-) -> Result<Option<Arch>, Problem> {
+) -> Result<Option<&'a [u8]>, Problem> {
     let damaged = |_| Problem::Damaged("its ELF notes cannot be read");
     let mut total = 0;
-    for segment in segments.iter().filter(|s| s.p_type(Le) == elf::PT_NOTE) {
+    for segment in segments
+        .iter()
+        .filter(|segment| segment.p_type(Le) == elf::PT_NOTE)
+    {
         let (offset, size) = segment.file_range(Le);
         total += size;
         check_limit(total, MAX_NOTE_BYTES, "bytes of metadata")?;
@@ -83,7 +105,7 @@ fn arch_in_notes<'a>(
             NoteIterator::<Header>::new(Le, segment.p_align(Le), bytes).map_err(damaged)?;
         while let Some(note) = notes.next().map_err(damaged)? {
             if note.name() == b"AMDGPU" && note.n_type(Le) == NOTE_METADATA {
-                return Ok(arch_in_metadata(note.desc()));
+                return Ok(Some(note.desc()));
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use crate::arch::Arch;
+
 /// An input that is not a usable code object. The message names the file, the cause and the fix.
 #[derive(Debug)]
 pub struct Error {
@@ -20,7 +22,7 @@ pub enum ErrorKind {
     Foreign,
     /// It ends before its headers say that it does.
     Truncated,
-    /// Its headers make no sense.
+    /// Its headers or its contents are corrupt.
     Damaged,
     /// It has a version, a compression method or a target that this crate does not know.
     Unsupported,
@@ -38,10 +40,12 @@ pub(super) enum Problem {
         what: &'static str,
         fix: &'static str,
     },
-    #[error("is cut short: it has {len} bytes of at least {needed}; copy or build it again")]
+    #[error("is truncated: it has {len} bytes of at least {needed}; copy or build it again")]
     Truncated { len: u64, needed: u64 },
     #[error("is damaged: {0}; copy or build it again")]
     Damaged(&'static str),
+    #[error("is damaged: its code for {0} {1}; copy or build it again")]
+    DamagedCode(Arch, &'static str),
     #[error(
         "has {0}, which rocm-hip-sys does not know; \
          update rocm-hip-sys, or build the file with another compiler version"
@@ -86,7 +90,7 @@ impl Error {
             Problem::Io(_) => ErrorKind::Io,
             Problem::Foreign { .. } => ErrorKind::Foreign,
             Problem::Truncated { .. } => ErrorKind::Truncated,
-            Problem::Damaged(_) => ErrorKind::Damaged,
+            Problem::Damaged(_) | Problem::DamagedCode(..) => ErrorKind::Damaged,
             Problem::Unsupported(_) => ErrorKind::Unsupported,
             Problem::TooLarge { .. } => ErrorKind::TooLarge,
         }

@@ -18,16 +18,17 @@
 //!
 //! # Limits
 //!
-//! Only headers and metadata are read, and the input is checked to be as long as they say.
-//! Damage to the machine code itself goes unnoticed.
+//! [`CodeObject`] reads only headers and metadata, and checks that the input is as long as they
+//! say. [`verify`] also checks what a bundle holds. Neither notices damage to the machine code itself.
 //!
 //! | What | Limit |
 //! |---|---|
 //! | the input | 2 GiB |
 //! | the metadata of an ELF file | 64 MiB |
 //! | a bundle's table | 256 entries, with IDs of 256 bytes |
-//! | what is decompressed | the first 256 KiB at most |
+//! | what [`CodeObject`] decompresses | the first 256 KiB at most |
 //! | a compressed bundle of version 1, which states no length and so is decompressed to its end | 256 MiB, decompressed |
+//! | what [`verify`] decompresses | 1 GiB |
 
 mod bundle;
 mod compressed;
@@ -36,6 +37,7 @@ mod error;
 mod foreign;
 mod input;
 mod target;
+mod verify;
 
 use std::fmt;
 use std::fs::{self, File};
@@ -47,6 +49,7 @@ use crate::arch::Arch;
 use error::Problem;
 pub use error::{Error, ErrorKind};
 use input::Input;
+pub use verify::{verify, Verified};
 
 /// What a code object holds: its format and its architectures.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,7 +87,7 @@ impl CodeObject {
     ///
     /// # Errors
     ///
-    /// The input is not a code object, is cut short or damaged, or passes one of the
+    /// The input is not a code object, is truncated or damaged, or passes one of the
     /// [limits](self#limits).
     ///
     /// ```
@@ -100,7 +103,7 @@ impl CodeObject {
     fn inspect<'a>(data: impl ReadRef<'a>) -> Result<Self, Problem> {
         let input = Input::new(data)?;
         let head = input.up_to(0, bundle::HEAD_BYTES)?;
-        // An input that ends inside a magic number is cut short, not foreign.
+        // An input that ends inside a magic number is truncated, not foreign.
         let starts = |magic: &[u8]| !head.is_empty() && head.iter().zip(magic).all(|(a, b)| a == b);
         let (format, archs) = if starts(elf::MAGIC) {
             (Format::Elf, vec![elf::arch(input)?])

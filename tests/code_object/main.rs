@@ -5,6 +5,7 @@ mod formats;
 mod inputs;
 mod properties;
 mod refusals;
+mod verify;
 
 use rocm_hip_sys::code_object::{CodeObject, ErrorKind};
 

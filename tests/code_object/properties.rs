@@ -4,7 +4,7 @@ use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use rocm_hip_sys::code_object::CodeObject;
+use rocm_hip_sys::code_object::{verify, CodeObject};
 
 use crate::archs;
 use crate::inputs::{bundle, compressed, samples};
@@ -22,6 +22,7 @@ fn seeded(cases: u32) -> ProptestConfig {
 
 /// Whatever the bytes, the result is a list of valid names or a short one-line error.
 fn check_result(bytes: &[u8]) -> Result<(), TestCaseError> {
+    prop_assert!(verify(bytes).is_err() || CodeObject::parse(bytes).is_ok());
     match CodeObject::parse(bytes) {
         Ok(code) => {
             prop_assert!(!code.archs().is_empty());

@@ -27,6 +27,7 @@ fn foreign_inputs_are_named() {
         (b"\xff\xfe/\0/\0", "source code"),
         (b"BC\xc0\xde\x35\x14\0\0", "LLVM bitcode"),
         (b"!<arch>\n/ 0", "static library"),
+        (b"rocm-hip-sys placeholder\n", "ROCM_HIP_SYS_SKIP_KERNELS"),
         (b"\x50\xed\x55\xba\x01\0", "CUDA"),
         (b"\x03\x02\x23\x07\0\0", "SPIR-V"),
         (b"MZ\x90\0", "for a CPU"),
@@ -45,21 +46,21 @@ fn foreign_inputs_are_named() {
 }
 
 #[test]
-fn every_cut_is_noticed() {
+fn every_truncation_is_noticed() {
     for sample in samples() {
         for len in 1..sample.len() {
             let error = CodeObject::parse(&sample[..len]).unwrap_err();
-            assert!(error.to_string().contains("cut short"), "{len}: {error}");
+            assert!(error.to_string().contains("truncated"), "{len}: {error}");
         }
     }
     assert_refused(&BUNDLE[..5000], Truncated, "it has 5000 bytes");
 }
 
 #[test]
-fn a_cut_beyond_the_head_of_a_version_1_stream_is_noticed() {
+fn truncation_beyond_the_head_of_a_version_1_stream_is_noticed() {
     for method in [ZLIB, ZSTD] {
         let file = compressed(1, method, &bundle(&[GFX1031], &[7; 1 << 20]));
-        assert_refused(&file[..file.len() - 6], Damaged, "cut short");
+        assert_refused(&file[..file.len() - 6], Damaged, "truncated");
     }
 }
 
@@ -75,7 +76,7 @@ fn damage_is_named() {
             "not text",
         ),
         (with_header(2, ZSTD, 100, b"not a stream"), "corrupt"),
-        (compressed(2, ZLIB, ELF), "whole bundle"),
+        (compressed(2, ZLIB, ELF), "intact bundle"),
         (compressed(2, ZLIB, &BUNDLE[..5000]), "bundle inside"),
     ] {
         assert_refused(&bytes, Damaged, cause);

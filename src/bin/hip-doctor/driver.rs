@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
+const NODES: &str = "/sys/class/kfd/kfd/topology/nodes";
+
 /// Whether a device file can be opened, as the runtime opens it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Access {
@@ -24,7 +26,7 @@ impl Access {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Self::Missing,
             #[cfg(unix)]
             Err(error) if error.raw_os_error() == Some(libc::EACCES) => Self::Denied(
-                fs::metadata(path).map_or(0, |it| std::os::unix::fs::MetadataExt::gid(&it)),
+                fs::metadata(path).map_or(0, |file| std::os::unix::fs::MetadataExt::gid(&file)),
             ),
             Err(error) => Self::Refused(error.to_string()),
         }
@@ -33,10 +35,10 @@ impl Access {
     /// The rest of a sentence that begins with the file.
     pub fn predicate(&self) -> String {
         match self {
-            Self::Open => "opens".into(),
+            Self::Open => "is accessible".into(),
             Self::Missing => "does not exist".into(),
-            Self::Denied(_) => "is closed to this user".into(),
-            Self::Refused(error) => format!("does not open: {error}"),
+            Self::Denied(_) => "cannot be opened by this user".into(),
+            Self::Refused(error) => format!("cannot be opened: {error}"),
         }
     }
 }
@@ -51,6 +53,8 @@ pub enum System {
 
 #[derive(Clone, Default)]
 pub struct DriverGpu {
+    /// Its number in `HSA_OVERRIDE_GFX_VERSION_<node>`.
+    pub node: u32,
     pub arch: String,
     pub render_node: String,
     pub access: Access,
@@ -99,13 +103,22 @@ impl Driver {
         this.has_amd_card = cards.any(|card| text(&card.path().join("vendor")).trim() == "0x1002");
         this.access = Access::to(this.device_file());
         for gpu in rocm_hip_sys::arch::driver_gpus().unwrap_or_default() {
-            let node = gpu
+            // HSA numbers only the nodes that it can use, which in a container are not all.
+            let is_readable = |node: &u32| fs::read(format!("{NODES}/{node}/properties")).is_ok();
+            let readable = (0..gpu.node()).filter(is_readable).count();
+            let closed = this
+                .gpus
+                .iter()
+                .filter(|gpu| gpu.access != Access::Open)
+                .count();
+            let render_node = gpu
                 .render_minor()
                 .map(|minor| format!("/dev/dri/renderD{minor}"));
             this.gpus.push(DriverGpu {
+                node: readable.saturating_sub(closed) as u32,
                 arch: gpu.arch().to_string(),
-                access: node.as_deref().map(Access::to).unwrap_or_default(),
-                render_node: node.unwrap_or_default(),
+                access: render_node.as_deref().map(Access::to).unwrap_or_default(),
+                render_node: render_node.unwrap_or_default(),
             });
         }
         this

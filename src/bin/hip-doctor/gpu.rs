@@ -28,6 +28,11 @@ pub struct Gpu {
     pub target_id: String,
     pub memory: u64,
     pub integrated: bool,
+    pub warp_size: u32,
+    pub compute_units: u32,
+    pub shared_memory_per_block: usize,
+    pub max_threads_per_block: u32,
+    pub pci_address: Option<String>,
 }
 
 impl Gpu {
@@ -40,12 +45,17 @@ impl Gpu {
             target_id: device.target_id().to_owned(),
             memory: device.total_memory(),
             integrated: device.is_integrated() || is_integrated(device.arch()),
+            warp_size: device.warp_size(),
+            compute_units: device.compute_units(),
+            shared_memory_per_block: device.shared_memory_per_block(),
+            max_threads_per_block: device.max_threads_per_block(),
+            pci_address: Some(device.pci_address().to_owned()).filter(|text| !text.is_empty()),
         }
     }
 }
 
 pub fn is_integrated(arch: &str) -> bool {
-    INTEGRATED.split(' ').any(|it| it == arch)
+    INTEGRATED.split(' ').any(|name| name == arch)
 }
 
 /// Whether `arch` is older than GFX9, which has the oldest GPUs that AMD lists for ROCm 5.
@@ -53,16 +63,24 @@ pub fn is_too_old(arch: &str) -> bool {
     matches!(arch.as_bytes(), [b'g', b'f', b'x', b'6'..=b'8', _, _])
 }
 
-/// The override that is sound for `arch`, and the processor that it then passes for.
+/// The override that is sound for `arch`, and the processor that HIP then takes it for.
 pub fn sound_override(arch: &str) -> Option<(&'static str, &'static str)> {
     let mut sets = INSTRUCTION_SETS.into_iter();
-    let (value, processor, _) = sets.find(|set| set.2.split(' ').any(|it| it == arch))?;
+    let (value, processor, _) = sets.find(|set| set.2.split(' ').any(|name| name == arch))?;
     Some((value, processor))
+}
+
+/// Whether a GPU of `arch` runs all code for `processor`.
+pub fn can_run_as(arch: &str, processor: &str) -> bool {
+    arch == processor || sound_override(arch).is_some_and(|(_, sound)| sound == processor)
 }
 
 /// The processor that a value of `HSA_OVERRIDE_GFX_VERSION` names.
 pub fn overridden_as(value: &str) -> Option<String> {
-    let numbers = value.trim_start().split('.').map(|it| it.parse().ok());
+    let numbers = value
+        .trim_start()
+        .split('.')
+        .map(|number| number.parse().ok());
     let [major, minor, stepping]: [u8; 3] = numbers.collect::<Option<Vec<_>>>()?.try_into().ok()?;
     Some(format!("gfx{major}{minor}{stepping:x}"))
 }

@@ -10,20 +10,33 @@ use crate::facts::Facts;
 pub fn report(facts: &Facts, findings: &[Finding]) -> Value {
     let text = |path: &OsString| path.to_string_lossy().into_owned();
     let search = &facts.listing.search;
-    let installation = search.installation.as_ref().map(|it| {
+    let installation = search.installation.as_ref().map(|hip| {
         json!({
-            "version": it.version,
-            "source": it.source,
-            "prefix": text(&it.prefix),
-            "runtime": text(&it.runtime),
-            "hiprtc": it.hiprtc.as_ref().map(text),
-            "headers": it.headers.as_ref().map(text),
-            "compiler": it.compiler.as_ref().map(text),
-            "device_libraries": it.device_libraries.as_ref().map(text),
+            "version": hip.version,
+            "source": hip.source,
+            "prefix": text(&hip.prefix),
+            "runtime": text(&hip.runtime),
+            "hiprtc": hip.hiprtc.as_ref().map(text),
+            "headers": hip.headers.as_ref().map(text),
+            "compiler": hip.compiler.as_ref().map(text),
+            "device_libraries": hip.device_libraries.as_ref().map(text),
         })
     });
-    let candidates = search.candidates.iter().map(|it| {
-        json!({ "source": it.source, "path": text(&it.path), "verdict": it.verdict, "reason": it.reason })
+    let candidates = search.candidates.iter().map(|place| {
+        json!({
+            "source": place.source,
+            "path": text(&place.path),
+            "verdict": place.verdict,
+            "reason": place.reason,
+        })
+    });
+    let libraries = facts.libraries.iter().map(|library| {
+        json!({
+            "name": library.name,
+            "state": library.state,
+            "path": library.path.as_ref().map(text),
+            "reason": library.reason,
+        })
     });
     let devices = facts.tried().map(|(gpu, failure)| {
         json!({
@@ -33,22 +46,31 @@ pub fn report(facts: &Facts, findings: &[Finding]) -> Value {
             "target_id": gpu.target_id,
             "memory": gpu.memory,
             "integrated": gpu.integrated,
-            "failed_step": failure.as_ref().map(|it| it.step),
+            "warp_size": gpu.warp_size,
+            "compute_units": gpu.compute_units,
+            "shared_memory_per_block": gpu.shared_memory_per_block,
+            "max_threads_per_block": gpu.max_threads_per_block,
+            "pci_address": gpu.pci_address,
+            "failed_step": failure.as_ref().map(|failure| failure.step),
         })
     });
-    let finding = |it: &Finding| {
-        let fix = [std::slice::from_ref(&it.advice), &it.commands]
-            .concat()
-            .join("\n");
-        json!({ "code": it.code, "message": it.message, "fix": fix, "commands": it.commands })
+    let finding = |finding: &Finding| {
+        let lines = [std::slice::from_ref(&finding.advice), &finding.commands].concat();
+        json!({
+            "code": finding.code,
+            "message": finding.message,
+            "fix": lines.join("\n"),
+            "commands": finding.commands,
+        })
     };
-    let (notes, problems): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.is_note);
+    let (notes, problems): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| finding.is_note);
     json!({
         "schema": 1,
         "ready": facts.is_ready(),
         "installation": installation,
         "candidates": Value::from_iter(candidates),
         "devices": Value::from_iter(devices),
+        "libraries": Value::from_iter(libraries),
         "problems": Value::from_iter(problems.into_iter().map(finding)),
         "notes": Value::from_iter(notes.into_iter().map(finding)),
     })

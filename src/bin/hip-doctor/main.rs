@@ -8,10 +8,13 @@ mod facts;
 mod gpu;
 mod inspect;
 mod json;
+mod library;
 mod probe;
 mod report;
+mod screen;
 mod search;
 mod shell;
+mod variables;
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -61,7 +64,7 @@ enum Command {
     Env,
     /// Compile a HIP source file to a code object
     Compile(compile::Options),
-    /// List a code object's architectures, and the GPUs here that it runs on
+    /// List a code object's architectures, and try to load it on each GPU
     Inspect {
         /// The code object, such as kernel.hsaco
         file: PathBuf,
@@ -77,7 +80,7 @@ type Outcome = Fallible<(String, bool)>;
 fn main() -> ExitCode {
     let options = Options::parse();
     if options.command.is_some() && (options.json || options.verbose) {
-        let message = "--json and --verbose belong to the report; leave them or the command out";
+        let message = "--json and --verbose belong to the report, so they cannot go with a command";
         Options::command()
             .error(clap::error::ErrorKind::ArgumentConflict, message)
             .exit();
@@ -105,9 +108,10 @@ fn run(options: Options) -> Outcome {
         None => {
             let facts = Facts::gather(limit);
             let findings = diagnosis::diagnose(&facts);
-            let text = match options.json {
-                true => format!("{:#}\n", json::report(&facts, &findings)),
-                false => report::text(&facts, &findings, options.verbose),
+            let text = if options.json {
+                format!("{:#}\n", json::report(&facts, &findings))
+            } else {
+                report::text(&facts, &findings, options.verbose)
             };
             Ok((text, facts.is_ready()))
         }
@@ -126,7 +130,7 @@ fn env(limit: Duration) -> Outcome {
     let hip =
         hip.ok_or("no usable HIP runtime was found; run hip-doctor with no command to see why")?;
     if hip.is_from_driver {
-        return Err("only the graphics driver's runtime is here, and it needs no variable; the HIP SDK has the rest".into());
+        return Err("only the graphics driver's runtime is installed, and it needs no variable; install the HIP SDK to compile kernels".into());
     }
     let line = |name| Some(Shell::of(cfg!(windows)).set(name, hip.value_of(name)?) + "\n");
     let lines = ["ROCM_PATH", "HIP_PATH", "HIP_CLANG_PATH"]

@@ -8,7 +8,9 @@ use rocm_hip_sys::rtc::Program;
 use rocm_hip_sys::{self as hip, check, ErrorKind};
 use serde::{Deserialize, Serialize};
 
+use crate::facts::REFERENCE_ARCH;
 use crate::gpu::Gpu;
+use crate::library::Library;
 use crate::search::Search;
 use crate::Fallible;
 
@@ -21,10 +23,16 @@ const COUNT: usize = 64;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Probe {
-    /// Loads the runtime and lists the GPUs.
-    List,
-    /// Compiles the kernel for `arch`, and runs it if there is a `device`.
-    Chain { arch: String, device: Option<i32> },
+    /// Lists the GPUs, with the usual runtime or with the one in the file `runtime`.
+    List { runtime: Option<OsString> },
+    /// Looks for ROCm's other libraries.
+    Libraries,
+    /// Compiles the test kernel for [`REFERENCE_ARCH`].
+    CompileKernel,
+    /// Compiles the test kernel for a GPU, runs it there and checks its values.
+    RunKernel { device: i32 },
+    /// Loads the code object `file` on a GPU, or else the test kernel.
+    LoadModule { file: Option<OsString>, device: i32 },
     /// Compiles with hiprtc into the file `out`, and answers with the log.
     Compile {
         source: String,
@@ -77,6 +85,7 @@ pub enum Answer {
     Begins(Step),
     Searched(Box<Search>),
     Gpus(Vec<Gpu>),
+    Library(Library),
     /// The warnings of a compilation that succeeded.
     Log(String),
     Ends(Result<(), (Ending, String)>),
@@ -96,16 +105,26 @@ impl Probe {
     }
 
     fn steps(&self, tell: fn(Answer)) -> Fallible<()> {
-        let runtime = hip::load();
-        if let Some(trace) = runtime
+        let runtime = match self {
+            Self::List {
+                runtime: Some(file),
+            } => hip::load_from(file),
+            _ => hip::load(),
+        };
+        let trace = runtime
             .as_ref()
-            .map_or_else(|it| it.trace(), |it| Some(it.trace()))
-        {
+            .map_or_else(hip::Error::trace, |runtime| Some(runtime.trace()));
+        if let Some(trace) = trace {
             tell(Answer::Searched(Box::new(Search::of(trace))));
         }
-        runtime?;
+        let runtime = runtime?;
         match self {
-            Self::List => tell(Answer::Gpus(hip::devices()?.iter().map(Gpu::of).collect())),
+            Self::List { .. } => tell(Answer::Gpus(hip::devices()?.iter().map(Gpu::of).collect())),
+            Self::Libraries => {
+                for library in hip::library::known() {
+                    tell(Answer::Library(Library::find(runtime, library.name())));
+                }
+            }
             Self::Compile {
                 source,
                 arch,
@@ -117,23 +136,50 @@ impl Probe {
                 fs::write(out, compiled.code())?;
                 tell(Answer::Log(compiled.log().to_owned()));
             }
-            Self::Chain { arch, device } => {
-                tell(Answer::Begins(Step::Compile));
-                let code = hip::compile_source(KERNEL, arch, &["-O3"])?;
-                let Some(device) = *device else { return Ok(()) };
+            Self::CompileKernel => drop(compile_kernel(REFERENCE_ARCH, tell)?),
+            Self::RunKernel { device } => run_kernel(*device, tell)?,
+            Self::LoadModule { file, device } => {
+                let code = match file {
+                    Some(file) => fs::read(file)?,
+                    None => compile_kernel(&arch_of(*device)?, tell)?,
+                };
+                // SAFETY: it takes a number.
+                check(unsafe { hip::hipSetDevice(*device) })?;
                 tell(Answer::Begins(Step::Launch));
-                let input = std::array::from_fn(|index| 1000 - 7 * index as i32);
-                let output = launch(&code, device, &input)?;
-                tell(Answer::Begins(Step::Check));
-                let wrong = (0..COUNT)
-                    .filter(|&i| output[i] != 3 * input[i] + 1)
-                    .count();
-                if wrong > 0 {
-                    return Err(format!("{wrong} of {COUNT} values are wrong").into());
-                }
+                // SAFETY: the code outlives the call. If it is so damaged that HIP crashes, this
+                // process exists to find that out. `hipModuleLoad` would not do: that of HIP 6.3
+                // aborts on a bundle for another GPU.
+                check(unsafe { hip::hipModuleLoadData(&mut null_mut(), code.as_ptr().cast()) })?;
             }
         }
         Ok(())
+    }
+}
+
+fn compile_kernel(arch: &str, tell: fn(Answer)) -> Fallible<Vec<u8>> {
+    tell(Answer::Begins(Step::Compile));
+    Ok(hip::compile_source(KERNEL, arch, &["-O3"])?)
+}
+
+fn arch_of(device: i32) -> Fallible<String> {
+    let gpu = hip::devices()?
+        .into_iter()
+        .find(|gpu| gpu.index() == device);
+    Ok(gpu.ok_or("HIP no longer lists the GPU")?.arch().to_owned())
+}
+
+fn run_kernel(device: i32, tell: fn(Answer)) -> Fallible<()> {
+    let code = compile_kernel(&arch_of(device)?, tell)?;
+    tell(Answer::Begins(Step::Launch));
+    let input = std::array::from_fn(|index| 1000 - 7 * index as i32);
+    let output = launch(&code, device, &input)?;
+    tell(Answer::Begins(Step::Check));
+    match (0..COUNT)
+        .filter(|&i| output[i] != 3 * input[i] + 1)
+        .count()
+    {
+        0 => Ok(()),
+        wrong => Err(format!("{wrong} of {COUNT} values are wrong").into()),
     }
 }
 

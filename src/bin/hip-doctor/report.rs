@@ -1,96 +1,40 @@
 //! The report for people.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
 
 use crate::diagnosis::Finding;
 use crate::driver::System;
-use crate::facts::{
-    Facts, DEVICE_LIBRARIES, DXG_DETECTION, OVERRIDE, PATH_VARIABLES, STAND_IN_ARCH,
-};
-use crate::gpu;
+use crate::facts::{Cause, Facts, REFERENCE_ARCH};
+use crate::gpu::{self, Gpu};
+use crate::library::State;
 use crate::probe::{Failure, Step};
-use crate::search::{Candidate, Verdict};
-
-const WIDTH: usize = 80;
-const MARGIN: usize = 11;
-const BOLD: Style = Style::new().bold();
-
-/// Rows of a label and a text.
-#[derive(Default)]
-pub struct Screen(pub String);
-
-impl Screen {
-    pub fn row(&mut self, label: &str, text: &str) {
-        self.styled_row(BOLD, label, text);
-    }
-
-    fn rows(&mut self, mut label: &str, texts: impl IntoIterator<Item = String>) {
-        for text in texts {
-            self.row(std::mem::take(&mut label), &text);
-        }
-    }
-
-    /// Breaks lines between words only, so that paths and addresses stay whole.
-    fn styled_row(&mut self, style: Style, label: &str, text: &str) {
-        self.0 += &format!("{style}{label:MARGIN$}{style:#}");
-        let mut column = MARGIN;
-        for word in text.split_inclusive([' ', '\n']) {
-            let (ends_line, word) = (
-                word.ends_with('\n'),
-                printable(word.trim_end_matches([' ', '\n'])),
-            );
-            let length = word.chars().count();
-            if column > MARGIN && column + 1 + length > WIDTH {
-                self.0 += &format!("\n{:MARGIN$}", "");
-                column = MARGIN;
-            } else if column > MARGIN {
-                self.0.push(' ');
-                column += 1;
-            }
-            self.0 += &word;
-            column = if ends_line { WIDTH } else { column + length };
-        }
-        self.0.push('\n');
-    }
-
-    pub fn command(&mut self, command: &str) {
-        let style = AnsiColor::Cyan.on_default();
-        self.0 += &format!("{:MARGIN$}  {style}{command}{style:#}\n", "");
-    }
-}
-
-/// Paths and runtimes may hold what a terminal would obey.
-fn printable(text: &str) -> String {
-    let escaped = |it: char| match it.is_control() {
-        true => it.escape_default().to_string(),
-        false => it.to_string(),
-    };
-    text.chars().map(escaped).collect()
-}
+use crate::screen::Screen;
+use crate::search::{Candidate, Installation, Verdict};
+use crate::variables::{self, DEVICE_LIBRARIES, DXG_DETECTION, FILTERS, OVERRIDE, PATHS};
 
 pub fn text(facts: &Facts, findings: &[Finding], verbose: bool) -> String {
     let mut screen = Screen::default();
     let search = &facts.listing.search;
-    let place = |it: &Candidate| {
-        format!(
-            "{} ({}) {}",
-            Path::new(&it.path).display(),
-            it.source,
-            it.reason
-        )
+    let place = |place: &Candidate| {
+        let path = Path::new(&place.path).display();
+        format!("{path} ({}) {}", place.source, place.reason)
     };
     if verbose {
         screen.rows("Search", search.candidates.iter().map(place));
         screen.0.push('\n');
     }
-    installation(&mut screen, facts);
-    screen.rows(
-        "Others",
-        search.distinct(Verdict::Shadowed).into_iter().map(place),
-    );
+    match &search.installation {
+        Some(hip) => {
+            installation(&mut screen, hip);
+            screen.rows("Libraries", libraries(facts, hip));
+        }
+        None => screen.row("HIP", "no usable runtime"),
+    }
+    let others = search.distinct(Verdict::Shadowed);
+    screen.rows("Others", others.into_iter().map(place));
     let tools = facts.tools.iter().map(|tool| match &tool.shadowed {
         Some(own) => format!("{} shadows {}", tool.path.display(), own.display()),
         None => tool.path.display().to_string(),
@@ -99,117 +43,148 @@ pub fn text(facts: &Facts, findings: &[Finding], verbose: bool) -> String {
     screen.rows("Variables", variables(facts));
     screen.row("Driver", &driver(facts));
     gpus(&mut screen, facts);
-
-    screen.0.push('\n');
-    let working = facts.tried().filter(|(_, failure)| failure.is_none());
-    let working: Vec<_> = working
-        .map(|(gpu, _)| format!("GPU {}", gpu.index))
-        .collect();
-    let colour = |colour: AnsiColor| colour.on_default().bold();
-    match facts.is_ready() {
-        true => screen.styled_row(
-            colour(AnsiColor::Green),
-            "Ready",
-            &format!("A kernel gave the right values on {}.", working.join(", ")),
-        ),
-        false => screen.styled_row(
-            colour(AnsiColor::Red),
-            "Not ready",
-            "No kernel gave the right values on a GPU.",
-        ),
-    }
-    for (is_note, label, tint) in [
-        (true, "Note", AnsiColor::Yellow),
-        (false, "Problem", AnsiColor::Red),
-    ] {
-        for finding in findings.iter().filter(|it| it.is_note == is_note) {
-            screen.0.push('\n');
-            screen.styled_row(
-                colour(tint),
-                label,
-                &format!("[{}] {}", finding.code, finding.message),
-            );
-            screen.row("  Fix", &finding.advice);
-            finding.commands.iter().for_each(|it| screen.command(it));
-        }
-    }
+    conclusion(&mut screen, facts, findings);
     screen.0
 }
 
-fn installation(screen: &mut Screen, facts: &Facts) {
-    let Some(hip) = &facts.listing.search.installation else {
-        return screen.row("HIP", "no usable runtime");
-    };
-    let prefix = Path::new(&hip.prefix);
-    screen.row("HIP", &format!("{} in {}", hip.version, prefix.display()));
+fn conclusion(screen: &mut Screen, facts: &Facts, findings: &[Finding]) {
+    let bold = |colour: AnsiColor| colour.on_default().bold();
+    screen.0.push('\n');
+    if facts.is_ready() {
+        let working = facts.tried().filter(|(_, failure)| failure.is_none());
+        let names: Vec<_> = working
+            .map(|(gpu, _)| format!("GPU {}", gpu.index))
+            .collect();
+        let text = format!("A kernel gave the right values on {}.", names.join(", "));
+        screen.styled_row(bold(AnsiColor::Green), "Ready", &text);
+    } else {
+        let text = "No kernel gave the right values on a GPU.";
+        screen.styled_row(bold(AnsiColor::Red), "Not ready", text);
+    }
+    for (is_note, label, colour) in [
+        (true, "Note", AnsiColor::Yellow),
+        (false, "Problem", AnsiColor::Red),
+    ] {
+        for finding in findings.iter().filter(|finding| finding.is_note == is_note) {
+            screen.0.push('\n');
+            let text = format!("[{}] {}", finding.code, finding.message);
+            screen.styled_row(bold(colour), label, &text);
+            screen.row("  Fix", &finding.advice);
+            for command in &finding.commands {
+                screen.command(command);
+            }
+        }
+    }
+}
+
+fn installation(screen: &mut Screen, hip: &Installation) {
+    let prefix = Path::new(&hip.prefix).display();
+    screen.row("HIP", &format!("{} in {prefix}", hip.version));
     screen.styled_row(Style::new(), "  source", &hip.source);
-    let within = |path: &OsString| {
-        Path::new(path)
-            .strip_prefix(prefix)
-            .unwrap_or(path.as_ref())
-            .display()
-            .to_string()
-    };
     for (label, path) in [
         ("  runtime", Some(&hip.runtime)),
         ("  hiprtc", hip.hiprtc.as_ref()),
         ("  headers", hip.headers.as_ref()),
         ("  compiler", hip.compiler.as_ref()),
     ] {
-        screen.styled_row(Style::new(), label, &path.map_or("none".into(), within));
+        let text = path.map_or("none".into(), |path| within(hip, path));
+        screen.styled_row(Style::new(), label, &text);
     }
 }
 
+/// `path` without the installation's prefix, if it has that.
+fn within(hip: &Installation, path: &OsStr) -> String {
+    let path = Path::new(path);
+    let short = path.strip_prefix(&hip.prefix).unwrap_or(path);
+    short.display().to_string()
+}
+
+fn libraries(facts: &Facts, hip: &Installation) -> Vec<String> {
+    let (mut lines, mut absent) = (Vec::new(), Vec::new());
+    for library in &facts.libraries {
+        let name = library.name.as_str();
+        match (&library.path, library.state) {
+            (Some(path), _) => lines.push(format!("{name} fits this HIP: {}", within(hip, path))),
+            (None, State::Absent) => absent.push(name),
+            (None, State::OtherRuntime) => lines.push(format!("{name} was built for ANOTHER HIP")),
+            (None, _) => lines.push(format!("{name} does NOT load")),
+        }
+    }
+    lines.extend((!absent.is_empty()).then(|| format!("not installed: {}", absent.join(", "))));
+    lines
+}
+
 fn variables(facts: &Facts) -> Vec<String> {
-    let hip = facts.listing.search.installation.as_ref();
     let (mut lines, mut unset) = (Vec::new(), Vec::new());
-    for name in PATH_VARIABLES {
+    for name in PATHS {
         match facts.listing.search.named_by(name) {
-            Some(it) => lines.push(format!(
-                "{name}={} {}",
-                Path::new(&it.path).display(),
-                it.reason
-            )),
+            Some(place) => {
+                let path = Path::new(&place.path).display();
+                lines.push(format!("{name}={path} {}", place.reason));
+            }
             None => unset.push(name),
         }
     }
-    for (&name, value) in &facts.variables {
-        let verdict = match (name, gpu::overridden_as(value)) {
-            (OVERRIDE, _) if facts.is_windows() => "has no effect on Windows".into(),
-            (OVERRIDE, Some(arch)) => format!("makes every GPU pass for a {arch}"),
-            (OVERRIDE, None) => "is not three numbers".into(),
-            (DXG_DETECTION, _) => "is for WSL 2".into(),
-            (DEVICE_LIBRARIES, _) => match hip.map(|it| {
-                it.device_libraries
-                    .iter()
-                    .any(|dir| Path::new(dir).starts_with(value))
-            }) {
-                _ if facts.has_wrong_device_libraries => "breaks hiprtc".into(),
-                Some(true) => "holds the device libraries".into(),
-                Some(false) => "holds no device libraries".into(),
-                None => "is for the compiler".into(),
-            },
-            _ if facts.listing.failure.is_some() => "limits the GPUs".into(),
-            _ => format!(
-                "leaves {} of {} GPUs",
-                facts.listing.gpus.len(),
-                facts.unfiltered.len()
-            ),
+    for (name, value) in &facts.variables.0 {
+        // Reports get pasted in public, so a variable that has no bearing keeps its value to itself.
+        let Some(effect) = effect(facts, name, value) else {
+            lines.push(format!("{name} is set"));
+            continue;
         };
         let value = if value.is_empty() { "''" } else { value };
-        lines.push(format!("{name}={value} {verdict}"));
+        lines.push(format!("{name}={value} {effect}"));
     }
     lines.extend((!unset.is_empty()).then(|| format!("not set: {}", unset.join(", "))));
     lines
 }
 
+/// The rest of a sentence that begins with the variable.
+fn effect(facts: &Facts, name: &str, value: &str) -> Option<String> {
+    let is_guilty = matches!(&facts.cause, Some(Cause::Variables(names)) if names.iter().any(|guilty| guilty == name));
+    let hip = facts.listing.search.installation.as_ref();
+    Some(match name {
+        _ if is_guilty => "breaks HIP".into(),
+        _ if variables::is_override(name) => effect_of_override(facts, name, value),
+        _ if FILTERS.contains(&name) && facts.listing.failure.is_some() => "limits the GPUs".into(),
+        _ if FILTERS.contains(&name) => {
+            let (visible, all) = (facts.listing.gpus.len(), facts.unfiltered.len());
+            format!("leaves {visible} of {all} GPUs")
+        }
+        DXG_DETECTION => "is for WSL 2".into(),
+        DEVICE_LIBRARIES => match hip.map(|hip| hip.device_libraries.as_ref()) {
+            Some(Some(dir)) if Path::new(dir).starts_with(value) => {
+                "holds the device libraries".into()
+            }
+            Some(_) => "holds no device libraries".into(),
+            None => "is for the compiler".into(),
+        },
+        _ => return None,
+    })
+}
+
+fn effect_of_override(facts: &Facts, name: &str, value: &str) -> String {
+    if let Some(reason) = facts.why_override_is_idle(name) {
+        return reason;
+    }
+    let Some(processor) = gpu::overridden_as(value) else {
+        return "is not three numbers".into();
+    };
+    let gpus = match facts.overridden_by(name)[..] {
+        [gpu] => format!("the {}", gpu.arch),
+        _ if name != OVERRIDE => "one GPU".into(),
+        _ if facts.variables.overrides().count() > 1 => "every other GPU".into(),
+        _ => "every GPU".into(),
+    };
+    format!("makes HIP treat {gpus} as a {processor}")
+}
+
 fn driver(facts: &Facts) -> String {
     let driver = &facts.driver;
     let file = format!("{} {}", driver.device_file(), driver.access.predicate());
-    let archs: Vec<_> = driver.gpus.iter().map(|it| it.arch.as_str()).collect();
+    let archs: Vec<_> = driver.gpus.iter().map(|gpu| gpu.arch.as_str()).collect();
     match driver.system {
-        System::Windows => "Windows' display driver, which only HIP can ask".into(),
-        System::Wsl => format!("Windows' own, through WSL: {file}"),
+        System::Windows => "Windows' graphics driver".into(),
+        System::Wsl => format!("Windows' graphics driver, through WSL: {file}"),
         System::Linux if archs.is_empty() => file,
         System::Linux => format!("{file}; amdgpu lists {}", archs.join(", ")),
     }
@@ -222,22 +197,36 @@ fn gpus(screen: &mut Screen, facts: &Facts) {
             &format!("GPU {}", gpu.index),
             &format!("{}, {}, {} MiB{kind}", gpu.name, gpu.arch, gpu.memory >> 20),
         );
-        screen.row("", &chain(failure, Step::Check));
+        screen.row("", &steps(failure, Step::Check));
+        screen.rows("", limits(gpu));
     }
     if facts.listing.gpus.is_empty() {
         screen.row("GPUs", "none that HIP lists");
-        match facts.chains.first() {
+        match facts.trials.first() {
             Some(failure) => screen.row(
                 "",
-                &format!("{} (for {STAND_IN_ARCH})", chain(failure, Step::Compile)),
+                &format!("{} (for {REFERENCE_ARCH})", steps(failure, Step::Compile)),
             ),
-            None => screen.row("", &chain(&facts.listing.failure, Step::Load)),
+            None => screen.row("", &steps(&facts.listing.failure, Step::Load)),
         }
     }
 }
 
-fn chain(failure: &Option<Failure>, last: Step) -> String {
-    let failed = failure.as_ref().map(|it| it.step);
+fn limits(gpu: &Gpu) -> [String; 2] {
+    let address = gpu.pci_address.as_ref();
+    let address = address.map_or(String::new(), |address| format!(", PCI {address}"));
+    let (threads, shared) = (gpu.max_threads_per_block, gpu.shared_memory_per_block >> 10);
+    [
+        format!(
+            "{} compute units, warp size {}{address}",
+            gpu.compute_units, gpu.warp_size
+        ),
+        format!("up to {threads} threads and {shared} KiB of shared memory per block"),
+    ]
+}
+
+fn steps(failure: &Option<Failure>, last: Step) -> String {
+    let failed = failure.as_ref().map(|failure| failure.step);
     let steps = [
         (Step::Load, "load"),
         (Step::Compile, "compile"),

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Installation {
     pub version: String,
+    /// The major and minor version. An unknown minor counts as 0.
+    pub release: (u32, u32),
     pub source: String,
     pub prefix: OsString,
     pub runtime: OsString,
@@ -25,6 +27,7 @@ impl Installation {
     fn of(hip: &discover::Installation) -> Self {
         Self {
             version: hip.version().to_string(),
+            release: (hip.version().major(), hip.version().minor().unwrap_or(0)),
             source: hip.source().to_string(),
             prefix: hip.prefix().into(),
             runtime: hip.runtime_library().into(),
@@ -108,7 +111,9 @@ impl Search {
                     let reason = format!("holds HIP {}, which is not in use", other.version());
                     (Verdict::Shadowed, reason, None)
                 }
-                discover::Verdict::Rejected(it) if it.kind() == RejectionKind::CompilerOnly => {
+                discover::Verdict::Rejected(rejection)
+                    if rejection.kind() == RejectionKind::CompilerOnly =>
+                {
                     (Verdict::Part, "holds the compiler".to_owned(), None)
                 }
                 discover::Verdict::Rejected(rejection) => {
@@ -135,10 +140,11 @@ impl Search {
         this
     }
 
-    /// A search that loaded its libraries stops at the winner; `whole` adds the places after it.
-    pub fn continued_by(mut self, whole: Self) -> Self {
-        for later in whole.candidates {
-            let is_known = |it: &Candidate| it.source == later.source && it.path == later.path;
+    /// A search that loaded its libraries stops at the winner; `complete` adds the places after it.
+    pub fn continued_by(mut self, complete: Self) -> Self {
+        for later in complete.candidates {
+            let is_known =
+                |place: &Candidate| place.source == later.source && place.path == later.path;
             if !self.candidates.iter().any(is_known) {
                 self.add(later);
             }
@@ -151,7 +157,8 @@ impl Search {
             .installation
             .as_ref()
             .and_then(Installation::headers_prefix);
-        let has_same_library = |it: &&Candidate| it.library.is_some() && it.library == new.library;
+        let has_same_library =
+            |place: &&Candidate| place.library.is_some() && place.library == new.library;
         if let Some(first) = self.candidates.iter().find(has_same_library) {
             (new.reason, new.fix) = (first.reason.clone(), first.fix.clone());
             new.verdict = match first.verdict {
@@ -168,8 +175,12 @@ impl Search {
     /// The first candidate for each library that has this verdict.
     pub fn distinct(&self, verdict: Verdict) -> Vec<&Candidate> {
         let mut found = Vec::<&Candidate>::new();
-        for candidate in self.candidates.iter().filter(|it| it.verdict == verdict) {
-            if found.iter().all(|it| it.library != candidate.library) {
+        for candidate in self
+            .candidates
+            .iter()
+            .filter(|place| place.verdict == verdict)
+        {
+            if found.iter().all(|place| place.library != candidate.library) {
                 found.push(candidate);
             }
         }
@@ -181,7 +192,7 @@ impl Search {
         let named = self
             .candidates
             .iter()
-            .filter(|it| it.is_variable && it.source == variable);
-        named.min_by_key(|it| it.verdict as u8)
+            .filter(|place| place.is_variable && place.source == variable);
+        named.min_by_key(|place| place.verdict as u8)
     }
 }

@@ -10,9 +10,10 @@ pub enum Shell {
 
 impl Shell {
     pub fn of(is_windows: bool) -> Self {
-        match is_windows {
-            true => Self::PowerShell,
-            false => Self::Sh,
+        if is_windows {
+            Self::PowerShell
+        } else {
+            Self::Sh
         }
     }
 

@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use super::{Diagnosis, Finding};
+use super::{Diagnosis, Finding, LINUX_GUIDE, WINDOWS_GUIDE};
 use crate::driver::System;
-use crate::facts::{DEVICE_LIBRARIES, PATH_VARIABLES};
 use crate::gpu;
+use crate::library::State;
 use crate::probe::{Ending, Failure, Step};
 use crate::search::{Candidate, Installation, Verdict};
-
-const LINUX_GUIDE: &str = "https://rocm.docs.amd.com/projects/install-on-linux/";
-pub const WINDOWS_GUIDE: &str = "https://rocm.docs.amd.com/projects/install-on-windows/";
+use crate::variables::PATHS;
 
 /// How each distribution installs its own runtime, hiprtc and headers.
 const PACKAGES: [(&str, &str); 4] = [
@@ -34,36 +32,83 @@ impl Diagnosis<'_> {
         self.variables(hip);
         let Some(hip) = hip else { return };
 
-        let mut failures = listing
-            .failure
-            .iter()
-            .chain(self.facts.chains.iter().flatten());
-        if let Some(failure) = failures.clone().find(|it| it.step == Step::Load) {
-            self.start_failed(hip, failure);
+        match &self.facts.cause {
+            Some(cause) => self.cause(cause),
+            None => self.failures(hip),
         }
-
-        let is_hiprtc = |it: &&Failure| it.step == Step::Compile && !self.facts.blames_gpu(it);
-        if let Some(failure) = failures.find(is_hiprtc) {
-            self.hiprtc_failed(hip, failure);
-        }
-        if let Some((tool, own)) =
-            (self.facts.tools.iter()).find_map(|it| Some((it, it.shadowed.as_ref()?)))
-        {
-            let (name, first) = (tool.name, tool.path.display());
-            let command = self.shell.put_first_on_path(own.parent().unwrap_or(own));
-            self.found("tool_shadowed", format!("The {name} on PATH is {first}, not this installation's. Builds may mix two releases."))
-                .fix("Put the installation's tools first:")
-                .run([command]);
-        }
+        self.shadowed_tool();
         if hip.headers.is_none() {
-            let message = format!("HIP {} has no headers here. Only compiling ahead of time and the feature `bindgen` need them.", hip.version);
+            let message = format!(
+                "HIP {} has no headers here. You need them to compile ahead of time, for the feature \
+                 `bindgen`, and for kernels that include more than hip_runtime.h and hip_fp16.h.",
+                hip.version
+            );
             self.missing(
                 "no_headers",
                 message,
                 "HIP's headers (AMD's package hip-dev)",
             )
-            .is_note = true;
+            .note_if(true);
         }
+        self.libraries(
+            State::OtherRuntime,
+            "library_mismatch",
+            "built for another HIP runtime",
+        );
+        self.libraries(State::Broken, "library_broken", "damaged or incomplete");
+    }
+
+    fn failures(&mut self, hip: &Installation) {
+        let facts = self.facts;
+        if let Some(failure) = facts.failures().find(|failure| failure.step == Step::Load) {
+            self.start_failed(hip, failure);
+        }
+        let is_hiprtc =
+            |failure: &&Failure| failure.step == Step::Compile && !facts.blames_gpu(failure);
+        if let Some(failure) = facts.failures().find(is_hiprtc) {
+            self.hiprtc_failed(hip, failure);
+        }
+    }
+
+    fn shadowed_tool(&mut self) {
+        let mut tools = self.facts.tools.iter();
+        let Some((tool, own)) = tools.find_map(|tool| Some((tool, tool.shadowed.as_ref()?))) else {
+            return;
+        };
+        let message = format!(
+            "The {} on PATH is {}, not this installation's. Builds may mix two releases.",
+            tool.name,
+            tool.path.display()
+        );
+        let command = self.shell.put_first_on_path(own.parent().unwrap_or(own));
+        self.found("tool_shadowed", message)
+            .fix("Put the installation's tools first:")
+            .run([command]);
+    }
+
+    /// One note for all the libraries in `state`, since they mostly share a cause.
+    fn libraries(&mut self, state: State, code: &'static str, fault: &str) {
+        let all = self.facts.libraries.iter();
+        let libraries: Vec<_> = all.filter(|library| library.state == state).collect();
+        let Some(reason) = libraries.first().and_then(|first| first.reason.as_ref()) else {
+            return;
+        };
+        let names: Vec<_> = libraries
+            .iter()
+            .map(|library| library.name.as_str())
+            .collect();
+        let (verb, pronoun) = if names.len() == 1 {
+            ("is", "it")
+        } else {
+            ("are", "them")
+        };
+        let message = format!(
+            "{} {verb} {fault}. Only programs that use {pronoun} are affected.",
+            names.join(", ")
+        );
+        self.found(code, message)
+            .fix(format!("{reason}."))
+            .note_if(true);
     }
 
     /// A finding whose fix is to install `what`.
@@ -74,11 +119,18 @@ impl Diagnosis<'_> {
         let may_help = facts.listing.search.installation.iter().all(is_systems)
             && facts.driver.system == System::Linux;
         let is_ours =
-            |name: &str| may_help && facts.driver.distributions.iter().any(|it| it == name);
+            |name: &str| may_help && facts.driver.distributions.iter().any(|id| id == name);
         let finding = self.found(code, message);
         match PACKAGES.into_iter().find(|(name, _)| is_ours(name)) {
-            _ if facts.is_windows() => finding.fix(format!("Install AMD's HIP SDK: {WINDOWS_GUIDE}")),
-            Some((_, command)) => finding.fix(format!("Install {what} as {LINUX_GUIDE} says, or take your distribution's, which may be older:")).run([command]),
+            _ if facts.is_windows() => {
+                finding.fix(format!("Install AMD's HIP SDK: {WINDOWS_GUIDE}"))
+            }
+            Some((_, command)) => finding
+                .fix(format!(
+                    "Install {what} from AMD ({LINUX_GUIDE}), or from your distribution, whose \
+                     version may be older:"
+                ))
+                .run([command]),
             None => finding.fix(format!("Install {what}: {LINUX_GUIDE}")),
         }
     }
@@ -89,15 +141,12 @@ impl Diagnosis<'_> {
         } else {
             "ROCM_PATH"
         };
-        let message = format!("No HIP runtime was found; --verbose shows the search. If one is installed, set {name} to its folder.");
-        match self
-            .facts
-            .listing
-            .search
-            .candidates
-            .iter()
-            .find(|it| it.is_untrusted)
-        {
+        let message = format!(
+            "No HIP runtime was found; --verbose shows the search. If one is installed, set {name} \
+             to its folder."
+        );
+        let candidates = &self.facts.listing.search.candidates;
+        match candidates.iter().find(|place| place.is_untrusted) {
             Some(package) => {
                 let command = self.shell.set("ROCM_PATH", &package.path);
                 self.found(
@@ -118,25 +167,31 @@ impl Diagnosis<'_> {
             Path::new(&candidate.path).display(),
             candidate.reason
         );
-        let library = candidate.library.as_ref().map(|it| self.shell.quote(it));
+        let library = candidate
+            .library
+            .as_ref()
+            .map(|path| self.shell.quote(path));
         let is_windows = self.facts.is_windows();
         let mut before = search
             .candidates
             .iter()
-            .take_while(|it| it.verdict != Verdict::Chosen);
+            .take_while(|place| place.verdict != Verdict::Chosen);
         let finding = self.found("runtime_broken", message);
-        finding.is_note = !before.any(|it| it.library == candidate.library);
+        finding.note_if(!before.any(|place| place.library == candidate.library));
         match &candidate.fix {
             Some(fix) => finding.fix(capitalised(fix) + "."),
             None if is_windows => finding.fix("Reinstall AMD's graphics driver and HIP SDK."),
             None => finding
-                .fix("Install what it lacks, or add that folder to LD_LIBRARY_PATH. This shows what it needs:")
+                .fix(
+                    "Install the library that it lacks, or add that library's folder to \
+ LD_LIBRARY_PATH. This lists what it needs:",
+                )
                 .run(library.map(|library| format!("ldd {library}"))),
         };
     }
 
     fn variables(&mut self, hip: Option<&Installation>) {
-        for name in PATH_VARIABLES {
+        for name in PATHS {
             let Some(named) = self.facts.listing.search.named_by(name) else {
                 continue;
             };
@@ -170,38 +225,32 @@ impl Diagnosis<'_> {
                     failure.detail
                 ),
             )
-            .fix("Run it by its whole path, where it may start programs.");
+            .fix(
+                "Run it again by its full path. Its file must still exist, and no sandbox or \
+ process limit may forbid starting programs.",
+            );
             return;
         }
         let gpus = &self.facts.driver.gpus;
         let message = format!("Starting HIP {} {}", hip.version, failure.predicate());
-        let hint = match gpus.len() > 1 && gpus.iter().any(|it| gpu::is_integrated(&it.arch)) {
-            true => {
-                "An integrated GPU can cause this; AMD advises turning it off in the firmware. "
-            }
-            false => "",
+        let hint = if gpus.len() > 1 && gpus.iter().any(|gpu| gpu::is_integrated(&gpu.arch)) {
+            "An integrated GPU can cause this; AMD advises turning it off in the firmware. "
+        } else {
+            ""
         };
         self.another_release("runtime_failed", message, failure, hint);
     }
 
     fn hiprtc_failed(&mut self, hip: &Installation, failure: &Failure) {
-        if self.facts.has_wrong_device_libraries {
-            let command = self.shell.unset(DEVICE_LIBRARIES);
-            self.found(
-                "variable_unusable",
-                format!("hiprtc fails with this {DEVICE_LIBRARIES}, and works without it."),
-            )
-            .fix("Unset it:")
-            .run([command]);
-            return;
-        }
         if failure.ending == Ending::NoHiprtc && hip.hiprtc.is_none() {
-            let message = format!("HIP {} has no hiprtc here. Programs can load code objects, but not compile kernels.", hip.version);
+            let message = format!(
+"HIP {} has no hiprtc here. Programs can load code objects, but not compile kernels.",
+hip.version);
             self.missing("no_hiprtc", message, "the package that holds libhiprtc");
             return;
         }
         let message = format!("The hiprtc of HIP {} {}", hip.version, failure.predicate());
-        let hint = "hiprtc needs the comgr and device libraries of its own release, and a temporary folder that it can write. ";
+        let hint = "hiprtc needs the comgr and device libraries of its own release. ";
         self.another_release("hiprtc_failed", message, failure, hint);
     }
 
@@ -219,7 +268,7 @@ impl Diagnosis<'_> {
         let others = self.facts.listing.search.distinct(Verdict::Shadowed);
         let command = others
             .first()
-            .map(|it| self.shell.set("ROCM_PATH", &it.path));
+            .map(|other| self.shell.set("ROCM_PATH", &other.path));
         let end = if command.is_some() {
             "the other one on this machine:"
         } else {

@@ -1,12 +1,18 @@
 //! From facts to causes and fixes. Nothing here looks at the machine.
 
+mod cause;
+mod driver;
 mod gpus;
 mod installation;
+mod overrides;
 #[cfg(test)]
 mod tests;
 
 use crate::facts::Facts;
 use crate::shell::Shell;
+
+const LINUX_GUIDE: &str = "https://rocm.docs.amd.com/projects/install-on-linux/";
+const WINDOWS_GUIDE: &str = "https://rocm.docs.amd.com/projects/install-on-windows/";
 
 pub struct Finding {
     /// Kept for good: docs/hip-doctor.md lists them.
@@ -26,6 +32,11 @@ impl Finding {
 
     fn run(&mut self, commands: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
         self.commands.extend(commands.into_iter().map(Into::into));
+        self
+    }
+
+    fn note_if(&mut self, is_note: bool) -> &mut Self {
+        self.is_note = is_note;
         self
     }
 }

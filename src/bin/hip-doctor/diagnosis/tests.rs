@@ -2,24 +2,27 @@
 
 use super::diagnose;
 use crate::driver::{Access, DriverGpu, System};
-use crate::facts::{Facts, OVERRIDE};
+use crate::facts::{Facts, Listing};
 use crate::gpu::{self, Gpu};
 use crate::probe::{Ending, Failure, Step};
 use crate::search::{Candidate, Installation};
+use crate::variables::OVERRIDE;
 
-/// A whole installation that works on each of `archs`.
+/// A complete installation of HIP 6.4 that works on each of `archs`.
 fn machine(system: System, archs: &[&str]) -> Facts {
     let mut facts = Facts::default();
     facts.driver.system = system;
     let headers = Some("/opt/rocm/include".into());
     facts.listing.search.installation = Some(Installation {
         headers,
+        release: (6, 4),
         ..Default::default()
     });
     for (index, &arch) in (0..).zip(archs) {
         let (integrated, arch) = (gpu::is_integrated(arch), arch.to_owned());
         if system == System::Linux {
             facts.driver.gpus.push(DriverGpu {
+                node: index as u32 + 1,
                 arch: arch.clone(),
                 ..Default::default()
             });
@@ -30,7 +33,7 @@ fn machine(system: System, archs: &[&str]) -> Facts {
             integrated,
             ..Default::default()
         });
-        facts.chains.push(None);
+        facts.trials.push(None);
     }
     facts.listing.gpus = facts.unfiltered.clone();
     facts
@@ -38,7 +41,7 @@ fn machine(system: System, archs: &[&str]) -> Facts {
 
 fn failing(mut facts: Facts, step: Step, ending: Ending) -> Facts {
     let detail = "error".into();
-    facts.chains.fill(Some(Failure {
+    facts.trials.fill(Some(Failure {
         step,
         ending,
         detail,
@@ -46,12 +49,19 @@ fn failing(mut facts: Facts, step: Step, ending: Ending) -> Facts {
     facts
 }
 
+fn set_release(facts: &mut Facts, release: (u32, u32)) {
+    facts.listing.search.installation.as_mut().unwrap().release = release;
+}
+
 /// The only finding has this code, and its fix ends so.
 #[track_caller]
 fn expect(facts: &Facts, code: &str, end: &str) {
     let findings = diagnose(facts);
     assert_eq!(
-        findings.iter().map(|it| it.code).collect::<Vec<_>>(),
+        findings
+            .iter()
+            .map(|finding| finding.code)
+            .collect::<Vec<_>>(),
         [code]
     );
     let fix = findings[0].commands.last().unwrap_or(&findings[0].advice);
@@ -125,11 +135,70 @@ fn an_override_is_suggested_only_within_an_instruction_set() {
 #[test]
 fn an_override_must_fit_each_gpu_that_is_not_hidden() {
     let mut facts = machine(System::Linux, &["gfx1031", "gfx90c"]);
-    facts.variables.insert(OVERRIDE, "10.3.0".into());
+    facts.variables.0.insert(OVERRIDE.into(), "10.3.0".into());
+    expect(
+        &facts,
+        "override_wrong",
+        "export HSA_OVERRIDE_GFX_VERSION_1=10.3.0",
+    );
+    set_release(&mut facts, (6, 1));
     expect(&facts, "override_wrong", "unset HSA_OVERRIDE_GFX_VERSION");
-    facts.variables.insert("ROCR_VISIBLE_DEVICES", "0".into());
+    facts
+        .variables
+        .0
+        .insert("ROCR_VISIBLE_DEVICES".into(), "0".into());
     facts.listing.gpus.pop();
     expect(&facts, "gpu_hidden", "unset ROCR_VISIBLE_DEVICES");
+}
+
+#[test]
+fn one_gpu_of_several_gets_an_override_of_its_own_where_hip_reads_that() {
+    let facts = machine(System::Linux, &["gfx1100", "gfx1031"]);
+    let mut facts = failing(facts, Step::Launch, Ending::Error);
+    facts.trials[0] = None;
+    expect(
+        &facts,
+        "launch_failed",
+        "export HSA_OVERRIDE_GFX_VERSION_2=10.3.0",
+    );
+    assert!(!diagnose(&facts)[0].advice.contains("hide"));
+    set_release(&mut facts, (6, 1));
+    expect(
+        &facts,
+        "launch_failed",
+        "export HSA_OVERRIDE_GFX_VERSION=10.3.0",
+    );
+    assert!(diagnose(&facts)[0].advice.contains("hide the others"));
+}
+
+#[test]
+fn a_gpus_own_override_comes_before_the_general_one() {
+    let mut facts = machine(System::Linux, &["gfx1031", "gfx90c"]);
+    for (name, value) in [
+        (OVERRIDE, "10.3.0"),
+        ("HSA_OVERRIDE_GFX_VERSION_2", "9.0.0"),
+    ] {
+        facts.variables.0.insert(name.into(), value.into());
+    }
+    assert!(diagnose(&facts).is_empty());
+}
+
+#[test]
+fn an_older_runtime_in_the_drivers_folder_is_named_by_its_file() {
+    let mut facts = machine(System::Windows, &[]);
+    let mut older = Listing {
+        gpus: vec![Gpu::default()],
+        ..Listing::default()
+    };
+    older.search.installation = Some(Installation {
+        prefix: r"C:\Windows".into(),
+        runtime: r"C:\Windows\System32\amdhip64_6.dll".into(),
+        is_from_driver: true,
+        ..Default::default()
+    });
+    facts.better_runtime = Some(older);
+    let command = r"$env:HIP_PATH = 'C:\Windows\System32\amdhip64_6.dll'";
+    expect(&facts, "other_runtime_sees_gpu", command);
 }
 
 #[test]
@@ -137,7 +206,7 @@ fn hiprtc_is_not_blamed_when_it_compiles_for_another_gpu() {
     let facts = machine(System::Linux, &["gfx1030", "gfx1201"]);
     let mut facts = failing(facts, Step::Compile, Ending::Error);
     expect(&facts, "hiprtc_failed", "or use another.");
-    facts.chains[0] = None;
+    facts.trials[0] = None;
     expect(&facts, "gpu_compile_failed", "matrix.html");
 }
 

@@ -58,7 +58,8 @@ fn compile_with_clang() -> Result<()> {
         let (mut inspect, out) = (on("6.3", "gfx908,gfx1031")?, dir.path().join("out.hsaco"));
         exits(inspect.arg("inspect").arg(&out), 0)?
             .never_says("NOT")?
-            .says("gfx1031: runs here")?;
+            .says("Built for gfx1031, gfx908")?
+            .says("xnack-: runs here")?;
         fs::remove_file(out)?;
     }
     Ok(())

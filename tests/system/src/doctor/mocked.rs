@@ -16,7 +16,7 @@ use downloads::software_gpu;
 /// HIP 6.3 with one gfx908. It prints unfinished lines, and aborts at exit. `FAULT` adds one more.
 const SOURCE: &str = r#"
 use std::io::Write;
-fn fault(name: &str) -> bool { std::env::var("FAULT").is_ok_and(|it| it == name) }
+fn fault(name: &str) -> bool { std::env::var("FAULT").is_ok_and(|value| value == name) }
 extern "C" { fn atexit(f: extern "C" fn()) -> i32; fn malloc(size: usize) -> *mut u8; }
 extern "C" fn die() { std::process::abort() }
 macro_rules! export {
@@ -41,14 +41,16 @@ export! {
         atexit(die);
         *version = 60_300_000
     }
-    hipGetDeviceCount(count: *mut i32) { *count = 1 }
+    hipGetDeviceCount(count: *mut i32) { *count = !fault("blind") as i32 }
     hipGetDevicePropertiesR0600(to: *mut u8) { to.add(1160).copy_from(b"gfx908".as_ptr(), 6) }
     hiprtcCompileProgram(_program: usize, _count: i32, options: &*const std::ffi::c_char) {
         if fault(std::ffi::CStr::from_ptr(*options).to_str().unwrap()) { die() }
     }
     hiprtcGetCodeSize(_program: usize, size: *mut usize) { *size = 1 }
-    hiprtcCreateProgram() {} hiprtcGetCode() {}
-    hipSetDevice() {} hipModuleLoadData() {} hipModuleGetFunction() {}
+    hiprtcVersion() {} hiprtcCreateProgram() {} hiprtcGetCode() {}
+    hipSetDevice() { if fault("busy") { return 46 } }
+    hipModuleLoadData() { if fault("modules") { die() } }
+    hipModuleGetFunction() {}
     hipMalloc(to: *mut *mut u8, size: usize) { *to = malloc(size) }
     hipMemcpy(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     hipModuleLaunchKernel(_f: usize, _a: u32, _b: u32, _c: u32, threads: u32, _y: u32, _z: u32,
@@ -90,7 +92,7 @@ pub fn install(prefix: &Path) -> Result<()> {
     )
 }
 
-fn with_fault(dir: &Path, fault: &str) -> Result<Command> {
+pub fn with_fault(dir: &Path, fault: &str) -> Result<Command> {
     install(dir)?;
     let mut command = bare()?;
     command

@@ -1,7 +1,9 @@
 //! The program hip-doctor, on real runtimes above the software GPU.
 
-mod commands;
+mod causes;
 mod compile;
+mod env;
+mod inspect;
 mod mocked;
 mod report;
 
@@ -25,7 +27,9 @@ pub fn tests() -> Vec<Test> {
         own,
         report::tests(),
         mocked::tests(),
-        commands::tests(),
+        causes::tests(),
+        env::tests(),
+        inspect::tests(),
         compile::tests(),
     ];
     all.into_iter().flatten().collect()
@@ -109,7 +113,9 @@ fn json(command: &mut Command) -> Result<Value> {
 
 fn codes(findings: &Value) -> Vec<&str> {
     let findings = findings.as_array().into_iter().flatten();
-    findings.filter_map(|it| it["code"].as_str()).collect()
+    findings
+        .filter_map(|finding| finding["code"].as_str())
+        .collect()
 }
 
 fn expect(report: &Value, ready: bool, problems: &[&str]) -> Result<()> {
@@ -143,7 +149,7 @@ fn cured(mut command: Command, ready: bool, problems: &[&str]) -> Result<Value> 
     let report = json(&mut command)?;
     expect(&report, ready, problems)?;
     let problems = report["problems"].as_array().into_iter().flatten();
-    let lines = problems.flat_map(|it| it["commands"].as_array().into_iter().flatten());
+    let lines = problems.flat_map(|problem| problem["commands"].as_array().into_iter().flatten());
     let lines: Vec<_> = lines.filter_map(Value::as_str).collect();
     let report = json(&mut after(&lines.join("\n"), &untouched))?;
     expect(&report, true, &[])?;

@@ -33,7 +33,9 @@ fn no_rocm() -> Result<()> {
         .never_says("/opt/rocm/hip")?;
     exits(bare()?.arg("--verbose"), 1)?.says("/opt/rocm/hip (well-known prefix)")?;
     let report = json(&mut bare()?)?;
-    ensure!(report.get("installation").is_some_and(|it| it.is_null()));
+    ensure!(report
+        .get("installation")
+        .is_some_and(serde_json::Value::is_null));
     ensure!(report["devices"] == serde_json::json!([]));
     ensure!(codes(&report["problems"])[0] == "no_runtime");
     let output = exits(bare()?.arg("env"), 1)?;
@@ -47,6 +49,8 @@ fn ready(name: &str) -> Result<()> {
     exits(&mut on(name, "gfx908")?, 0)?
         .says(&format!("HIP {version}."))?
         .says("GPU 0 Software GPU (gfx908), gfx908, 4096 MiB load ok, compile ok, launch ok, values ok")?
+        .says("compute units, warp size 64, PCI 0000:")?
+        .says("up to 1024 threads and 64 KiB of shared memory per block")?
         .says("Ready A kernel gave the right values on GPU 0.")?
         .never_says("Problem")?;
     let report = json(&mut on(name, "gfx908")?)?;
@@ -54,6 +58,8 @@ fn ready(name: &str) -> Result<()> {
     let (hip, gpu) = (&report["installation"], &report["devices"][0]);
     ensure!(same_path(&hip["prefix"], &release.prefix) && hip["source"] == "ROCM_PATH");
     ensure!(gpu["index"] == 0 && gpu["name"] == "Software GPU (gfx908)" && gpu["arch"] == "gfx908");
+    ensure!(gpu["warp_size"] == 64 && gpu["max_threads_per_block"] == 1024);
+    ensure!(gpu["shared_memory_per_block"] == 65536 && gpu["compute_units"].as_u64() > Some(0));
     ensure!(report["candidates"][0]["verdict"] == "chosen");
     let has_headers = release.include_dir().join("hip").exists();
     ensure!(codes(&report["notes"]).contains(&"no_headers") != has_headers);

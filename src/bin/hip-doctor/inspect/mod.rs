@@ -1,0 +1,188 @@
+//! `hip-doctor inspect`: whether this machine can load a code object, and why not.
+
+mod refusal;
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::Duration;
+use std::{fs, thread};
+
+use rocm_hip_sys::arch::{self, Arch};
+use rocm_hip_sys::code_object::{self, CodeObject, ErrorKind, Verified};
+
+use crate::facts::Listing;
+use crate::gpu::Gpu;
+use crate::probe::{Ending, Failure, Probe, Step};
+use crate::screen::Screen;
+use crate::{child, Fallible, Outcome};
+use refusal::Refusal;
+
+/// A code object, as far as it can be judged without a runtime.
+struct File {
+    code: CodeObject,
+    verified: Option<Verified>,
+    damage: Option<String>,
+}
+
+#[derive(Default)]
+struct Verdicts {
+    runs_somewhere: bool,
+    /// Each with the architecture of the GPU that it is about.
+    refusals: Vec<(Refusal, String)>,
+}
+
+pub fn run(path: &Path, limit: Duration) -> Outcome {
+    let file = File::read(path)?;
+    let mut screen = Screen::default();
+    screen.row(
+        "File",
+        &format!("{} ({})", path.display(), file.code.format()),
+    );
+    screen.row(
+        "Built for",
+        &joined(file.code.archs().iter().map(Arch::to_string), ", "),
+    );
+
+    let listing = Listing::current(limit);
+    let mut verdicts = match &listing.search.installation {
+        Some(hip) if !listing.gpus.is_empty() => {
+            screen.row(
+                "HIP",
+                &format!("{} in {}", hip.version, Path::new(&hip.prefix).display()),
+            );
+            let outcomes = load_on_each(path, &listing.gpus, limit);
+            let mut verdicts = Verdicts::default();
+            for (gpu, outcome) in listing.gpus.iter().zip(outcomes) {
+                let verdict = verdicts.add(&file, gpu, outcome, hip.release, limit)?;
+                let text = format!("{}, {}: {verdict}", gpu.name, gpu.target_id);
+                screen.row(&format!("GPU {}", gpu.index), &text);
+            }
+            verdicts
+        }
+        _ => compare_with_driver(&file, &mut screen),
+    };
+    if let Some(damage) = &file.damage {
+        verdicts
+            .refusals
+            .push((Refusal::Damaged(damage.clone()), String::new()));
+    }
+    refusal::explain(&mut screen, &file.code, &verdicts.refusals);
+    Ok((
+        screen.0,
+        verdicts.runs_somewhere || verdicts.refusals.is_empty(),
+    ))
+}
+
+impl File {
+    fn read(path: &Path) -> Fallible<Self> {
+        let code = CodeObject::read(path)?;
+        let bytes =
+            fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        let verified = code_object::verify(&bytes);
+        // What is too large or too new to verify may still be sound.
+        let damage = verified
+            .as_ref()
+            .err()
+            .filter(|error| error.kind() == ErrorKind::Damaged);
+        Ok(Self {
+            code,
+            damage: damage.map(ToString::to_string),
+            verified: verified.ok(),
+        })
+    }
+}
+
+fn load_on_each(path: &Path, gpus: &[Gpu], limit: Duration) -> Vec<Result<(), Failure>> {
+    let start = |gpu: &Gpu| {
+        let probe = Probe::LoadModule {
+            file: Some(path.into()),
+            device: gpu.index,
+        };
+        thread::spawn(move || child::ask(&probe, &[], limit).1)
+    };
+    let loads: Vec<_> = gpus.iter().map(start).collect();
+    let finish = |load: thread::JoinHandle<_>| load.join().expect("asking does not panic");
+    loads.into_iter().map(finish).collect()
+}
+
+/// Whether the GPU also refuses code that was compiled for it just now.
+fn loads_nothing(gpu: &Gpu, limit: Duration) -> bool {
+    let probe = Probe::LoadModule {
+        file: None,
+        device: gpu.index,
+    };
+    let outcome = child::ask(&probe, &[], limit).1;
+    outcome.is_err_and(|failure| failure.step == Step::Launch)
+}
+
+impl Verdicts {
+    /// Records how loading went on `gpu`, and returns that in words.
+    fn add(
+        &mut self,
+        file: &File,
+        gpu: &Gpu,
+        outcome: Result<(), Failure>,
+        release: (u32, u32),
+        limit: Duration,
+    ) -> Fallible<String> {
+        let device: Arch = gpu.target_id.parse()?;
+        let Err(failure) = outcome else {
+            self.runs_somewhere = true;
+            return Ok(if file.code.runs_on(&device) {
+                "runs here".into()
+            } else {
+                "runs here, because this build of HIP also accepts code for a related GPU".into()
+            });
+        };
+        let certain = Refusal::certain(file, &device, release);
+        let (verdict, refusals) = if !certain.is_empty() || file.damage.is_some() {
+            ("does NOT run here", certain)
+        } else if failure.step == Step::Load || failure.ending == Ending::Hang {
+            ("could NOT be tried", vec![Refusal::NotTried])
+        } else if loads_nothing(gpu, limit) {
+            self.runs_somewhere = true;
+            ("the architecture fits", vec![Refusal::LoadsNothing])
+        } else {
+            ("does NOT run here", Refusal::likely(file, &device))
+        };
+        self.refusals.extend(
+            refusals
+                .into_iter()
+                .map(|refusal| (refusal, gpu.arch.clone())),
+        );
+        Ok(format!("{verdict}\nLoading it {}", failure.predicate()))
+    }
+}
+
+/// With no runtime to ask. The driver does not tell a GPU's features, so only processors count.
+fn compare_with_driver(file: &File, screen: &mut Screen) -> Verdicts {
+    screen.row(
+        "GPUs",
+        "none that HIP lists, so the file was not loaded; hip-doctor says why",
+    );
+    let mut verdicts = Verdicts::default();
+    for gpu in arch::driver_gpus().unwrap_or_default() {
+        let fits = |built: &Arch| {
+            let processor = built.processor().parse();
+            processor.is_ok_and(|processor: Arch| processor.runs_on(gpu.arch()))
+        };
+        let verdict = if file.code.archs().iter().any(fits) {
+            verdicts.runs_somewhere |= file.damage.is_none();
+            "the processor fits"
+        } else {
+            verdicts
+                .refusals
+                .push((Refusal::NoCode, gpu.arch().to_string()));
+            "does NOT run here"
+        };
+        screen.row("Driver", &format!("{}: {verdict}", gpu.arch()));
+    }
+    verdicts
+}
+
+/// Each name once, in order.
+pub fn joined(names: impl Iterator<Item = String>, separator: &str) -> String {
+    let mut seen = HashSet::new();
+    let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
+    names.join(separator)
+}

@@ -1,0 +1,85 @@
+//! The environment variables that steer HIP.
+
+use std::collections::BTreeMap;
+use std::env;
+
+pub const PATHS: [&str; 4] = ["ROCM_PATH", "HIP_PATH", "ROCM_HOME", "HIP_CLANG_PATH"];
+pub const FILTERS: [&str; 4] = [
+    "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "CUDA_VISIBLE_DEVICES",
+    "GPU_DEVICE_ORDINAL",
+];
+pub const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
+pub const DXG_DETECTION: &str = "HSA_ENABLE_DXG_DETECTION";
+pub const DEVICE_LIBRARIES: &str = "HIP_DEVICE_LIB_PATH";
+
+/// How the names begin that the runtime, HSA, hiprtc and comgr read.
+const PREFIXES: [&str; 9] = [
+    "AMD_COMGR_",
+    "AMD_OCL_",
+    "DEVICE_LIB_PATH",
+    "HIPRTC_",
+    "HIP_",
+    "HSA_",
+    "LLVM_PATH",
+    "ROCR_",
+    "ROC_",
+];
+
+/// Those that are set, but for the [`PATHS`], which the search judges. An empty value counts: in a
+/// filter, it hides every GPU.
+#[derive(Clone, Default)]
+pub struct Variables(pub BTreeMap<String, String>);
+
+impl Variables {
+    pub fn current() -> Self {
+        let all = env::vars_os().filter_map(|(name, value)| {
+            let mut name = name.into_string().ok()?;
+            if cfg!(windows) {
+                name.make_ascii_uppercase();
+            }
+            Some((name, value.to_string_lossy().into_owned()))
+        });
+        Self(all.filter(|(name, _)| steers_hip(name)).collect())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn filters(&self) -> Vec<&'static str> {
+        let is_set = |name: &&str| self.0.contains_key(*name);
+        FILTERS.into_iter().filter(is_set).collect()
+    }
+
+    /// `HSA_OVERRIDE_GFX_VERSION`, and its forms for one GPU.
+    pub fn overrides(&self) -> impl Iterator<Item = &str> {
+        self.names().filter(|name| is_override(name))
+    }
+
+    /// Those that have no rule of their own, so that only trying HIP without them can judge them.
+    pub fn suspects(&self) -> Vec<&str> {
+        let has_no_rule = |name: &&str| !FILTERS.contains(name) && !is_override(name);
+        self.names().filter(has_no_rule).collect()
+    }
+}
+
+pub fn is_override(name: &str) -> bool {
+    name.starts_with(OVERRIDE)
+}
+
+/// The override for the GPU that HSA gives this node number.
+pub fn override_for_node(node: u32) -> String {
+    format!("{OVERRIDE}_{node}")
+}
+
+fn steers_hip(name: &str) -> bool {
+    // Windows' SDK also sets the likes of HIP_PATH_62.
+    let is_path = PATHS.iter().any(|path| name.starts_with(path));
+    FILTERS.contains(&name) || !is_path && PREFIXES.iter().any(|start| name.starts_with(start))
+}
