@@ -1,8 +1,9 @@
 //! Raw bindings to AMD's HIP runtime (libamdhip64) and hiprtc.
 //!
-//! Every function, type and constant has its C name, here at the root, so [AMD's reference] applies
-//! as it stands. An enum is a `c_uint` with constants. A few safe functions cover what differs
-//! between HIP versions; owning wrappers for streams, buffers and modules belong in a crate above.
+//! Every function, type and constant is here at the root under its C name, so [AMD's reference]
+//! applies unchanged. The [`topics`] group the functions, and searching for a CUDA name such as
+//! `cudaMalloc` finds HIP's. An enum is a `c_uint` with constants. A few safe functions cover what
+//! differs between HIP versions. Owning wrappers for streams, buffers and modules are out of scope.
 //!
 //! [AMD's reference]: https://rocm.docs.amd.com/projects/HIP/en/latest/
 //!
@@ -26,9 +27,11 @@
 //! |---|---|
 //! | turn a status into a `Result` | [`check`], [`check_hiprtc`] |
 //! | list the GPUs | [`devices`] |
-//! | compile a kernel at run time | [`compile_source`], then [`hipModuleLoadData`] and [`hipModuleLaunchKernel`] |
+//! | compile a kernel at run time | [`compile_source`] or [`rtc::Program`], then [`hipModuleLoadData`] and [`hipModuleLaunchKernel`] |
 //! | find the headers for a compiler | [`get_hip_include_path`] |
 //! | learn what is behind a pointer | [`memory_kind`] |
+//! | choose the installation in code | [`load_from`], [`load_if_in_process`] |
+//! | call hipBLAS or another library of ROCm | the crate rocm-libs-sys, or the module [`library`] |
 //!
 //! # With and without ROCm
 //!
@@ -46,9 +49,10 @@
 //!
 //! # Versions
 //!
-//! The bindings follow the installation that the build finds, or `ROCM_HIP_SYS_VERSION=6.4`, and
-//! are otherwise the newest. Each item says since which HIP it exists. Whichever are compiled, the
-//! program loads any HIP 5, 6 or 7, and each function is checked at its first call:
+//! The build takes the bindings of the installation that it finds, or of the version in
+//! `ROCM_HIP_SYS_VERSION`, or else the newest of HIP 7. Each item says which versions have it.
+//! Whichever bindings are compiled, the program loads any HIP 5, 6 or 7, and checks each function
+//! at its first call:
 //!
 //! | In the loaded version, the function | The call returns |
 //! |---|---|
@@ -57,17 +61,18 @@
 //! | has other layouts or values | [`hipErrorNotSupported`] |
 //!
 //! In hiprtc, every refusal is [`HIPRTC_ERROR_INTERNAL_ERROR`]. [`check`] adds the reason to its
-//! error, and [`Runtime::check_function`] tells it beforehand.
+//! error, and [`Runtime::check_function`] gives the reason without making the call.
 //!
 //! # Features
 //!
 //! | Feature | What it adds |
 //! |---|---|
+//! | `hip-5-7` … `hip-7-15` | The bindings are at least those of that version, whatever is installed. |
 //! | `link` | The linker binds the functions. The program then needs ROCm to start, and has none of these checks. |
 //! | `bindgen` | The bindings are generated from the installed headers, with libclang. |
 //! | `build` | The module `build`, which compiles `.hip` files from a build script. |
 //! | `code-object` | The modules `arch` and `code_object`, which tell what GPUs a file runs on. |
-//! | `cli` | The program hip-doctor, which is installed from the repository. |
+//! | `cli` | The program hip-doctor, which says why ROCm does not work on a machine. |
 
 #![warn(missing_docs)]
 
