@@ -48,8 +48,7 @@ fn describe(item: &Item) -> Result<(String, Vec<String>)> {
     Ok(match item {
         Item::Const(constant) => {
             let (name, ty) = (constant.ident.to_string(), compact(&text(&constant.ty)));
-            // These tell which headers the bindings came from, down to the patch and the commit.
-            if name.starts_with("HIP_VERSION") {
+            if names_the_headers(&name, &ty) {
                 (format!("const {name}"), Vec::new())
             } else if END_MARKERS.contains(&name.as_str()) {
                 (format!("const {ty}"), vec![name])
@@ -89,6 +88,15 @@ fn describe(item: &Item) -> Result<(String, Vec<String>)> {
         }
         _ => bail!("the guard cannot read {}", text(item)),
     })
+}
+
+/// Whether a constant is a macro that tells the version of the headers, and so moves with them.
+fn names_the_headers(name: &str, ty: &str) -> bool {
+    let is_macro = ["i32", "u32", "&"]
+        .iter()
+        .any(|start| ty.starts_with(start));
+    let words = ["VERSION", "Version", "_MAJOR", "_MINOR", "_PATCH"];
+    is_macro && words.iter().any(|word| name.contains(word))
 }
 
 /// Each derived trait and each `repr`.

@@ -17,6 +17,8 @@ use std::{fs, io};
 use anyhow::{ensure, Context, Result};
 use common::{files, paths};
 use generator::generate::api::Api;
+use generator::libraries::catalog;
+use generator::libraries::modules::Modules;
 
 use record::{Fact, Facts};
 
@@ -49,7 +51,21 @@ pub const ROCM_HIP_SYS: Package = Package {
     read_bindings: hip_sets::read,
 };
 
-pub const PACKAGES: &[Package] = &[ROCM_HIP_SYS];
+const ROCM_LIBS_SYS: Package = Package {
+    name: "rocm-libs-sys",
+    dir: "crates/rocm-libs-sys",
+    builds: &["all"],
+    samples: &["ncclGetVersion", "ncclResult_t", "ncclSuccess"],
+    read_bindings: |dir| {
+        let modules = Modules::read(&dir.join("bindings"))?;
+        let libraries = catalog::ALL.iter();
+        Ok(libraries
+            .map(|library| (library.name().to_owned(), modules.public_api(library)))
+            .collect())
+    },
+};
+
+pub const PACKAGES: &[Package] = &[ROCM_HIP_SYS, ROCM_LIBS_SYS];
 
 /// One record, beside what a checkout offers in its place.
 pub struct Part {
@@ -60,6 +76,11 @@ pub struct Part {
 }
 
 impl Package {
+    /// Whether `checkout` is recent enough to have this crate.
+    pub fn is_in(&self, checkout: &Path) -> bool {
+        checkout.join(self.dir).join("bindings").exists()
+    }
+
     /// The hand-written API and the C API of this crate in `checkout`.
     pub fn parts(&self, checkout: &Path) -> Result<[Part; 2]> {
         let dir = checkout.join(self.dir);

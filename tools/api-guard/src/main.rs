@@ -23,7 +23,8 @@ fn main() -> anyhow::Result<()> {
     let checkout = from.as_deref().unwrap_or(paths::repository());
     let checkout = checkout.canonicalize()?;
     let mut parts = Vec::new();
-    for package in api_guard::PACKAGES {
+    let packages = api_guard::PACKAGES.iter();
+    for package in packages.filter(|package| from.is_none() || package.is_in(&checkout)) {
         parts.extend(package.parts(&checkout)?);
     }
     parts.iter().try_for_each(api_guard::Part::check)?;
