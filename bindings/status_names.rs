@@ -72,9 +72,13 @@
     (910, "hipErrorGraphExecUpdateFailure"),
     (911, "hipErrorInvalidChannelDescriptor"),
     (912, "hipErrorInvalidTexture"),
+    (914, "hipErrorInvalidResourceType"),
+    (915, "hipErrorInvalidResourceConfiguration"),
+    (916, "hipErrorStreamDetached"),
     (999, "hipErrorUnknown"),
     (1052, "hipErrorRuntimeMemory"),
     (1053, "hipErrorRuntimeOther"),
+    (1054, "hipErrorInvalidClusterSize"),
 ], &[
     (0, "HIPRTC_SUCCESS"),
     (1, "HIPRTC_ERROR_OUT_OF_MEMORY"),

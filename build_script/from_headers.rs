@@ -50,7 +50,7 @@ pub fn generate(
     let forms = api.entries.iter().map(|(key, sources)| render::Form {
         key,
         sources,
-        doc: format!("From the headers of HIP {version}."),
+        docs: vec![render::doc(&format!("From the headers of HIP {version}."))],
         cfg: None,
     });
     for (name, text) in render::files(forms) {

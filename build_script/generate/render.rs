@@ -2,14 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::api::{Key, Kind};
+use super::api::{Key, Kind, ANONYMOUS_MEMBER};
+use crate::library::description::owner;
+use crate::library::hip;
 
-/// One form of an entry, with the attributes that say which versions have it.
+/// One form of an entry, with its documentation and the versions that have it.
 pub struct Form<'a> {
     pub key: &'a Key,
     pub sources: &'a [String],
-    pub doc: String,
+    /// Attributes, such as those that [`doc`] makes.
+    pub docs: Vec<String>,
     pub cfg: Option<String>,
+}
+
+/// The attribute that gives an item `text` as its documentation.
+pub fn doc(text: &str) -> String {
+    format!("#[doc = {text:?}]")
 }
 
 /// Returns each file's name and text.
@@ -47,12 +55,16 @@ pub fn files<'a>(forms: impl IntoIterator<Item = Form<'a>>) -> [(&'static str, S
 }
 
 fn attributes(form: &Form, source: &str) -> String {
-    let mut attributes = Vec::new();
-    if source.contains("pub struct __Bindgen") {
-        attributes.push("#[doc(hidden)]".to_owned());
-    } else if !source.starts_with("impl") && !source.starts_with("zeroed_default!") {
-        attributes.push(format!("#[doc = {:?}]", form.doc));
-    }
+    let heading = source.split(['{', '=']).next().unwrap_or(source);
+    let mut attributes = if heading.contains("pub struct __Bindgen") {
+        vec!["#[doc(hidden)]".to_owned()]
+    } else if heading.starts_with("impl") || heading.starts_with("zeroed_default!") {
+        Vec::new()
+    } else if heading.contains(ANONYMOUS_MEMBER) {
+        vec![doc(&format!("An unnamed part of `{}`.", form.key.name))]
+    } else {
+        form.docs.clone()
+    };
     attributes.extend(form.cfg.iter().map(|cfg| format!("#[cfg({cfg})]")));
     if form.key.kind == Kind::Function && returns_status(source) {
         attributes.push("#[must_use]".to_owned());
@@ -60,19 +72,19 @@ fn attributes(form: &Form, source: &str) -> String {
     attributes.join(" ")
 }
 
-/// The library that exports a function, and what the function returns.
+/// The library that exports a function, as `src/library/hip.rs` names it, and what the function returns.
 fn group(name: &str, source: &str) -> String {
-    let library = match name.starts_with("hiprtc") {
-        true => "Hiprtc",
-        false => "Runtime",
-    };
-    let returns = match returns_status(source) {
-        true => "status",
-        false => "value",
+    let library = owner(name, &hip::ALL).filter(|library| library.name != hip::RUNTIME.name);
+    let library = library.map_or("RUNTIME".to_owned(), |library| library.name.to_uppercase());
+    let returns = if returns_status(source) {
+        "status"
+    } else {
+        "value"
     };
     format!("{library}, {returns}")
 }
 
 fn returns_status(source: &str) -> bool {
-    source.ends_with("-> hipError_t;") || source.ends_with("-> hiprtcResult;")
+    let mut statuses = hip::ALL.iter().filter_map(|library| library.status_type);
+    statuses.any(|status| source.ends_with(&format!("-> {status};")))
 }

@@ -1,16 +1,11 @@
 //! The declared functions against each real library's exports, in both directions.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use anyhow::{ensure, Context, Result};
-use object::read::elf::ElfFile64;
-use object::{Object, ObjectSymbol};
 
 use crate::harness::Test;
-use common::skip::Skip;
 use common::version::Version;
-use downloads::Release;
 use generator::generate::api::{Api, Kind};
 use generator::hip;
 
@@ -26,16 +21,9 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn match_the_bindings(name: &str) -> Result<()> {
-    let release = downloads::fetch(name)?;
     let version: Version = name.parse()?;
-    if release.version()? != version {
-        return Err(Skip::gone(format!(
-            "the download now holds HIP {}",
-            release.version()?
-        )));
-    }
+    let exported = hip::exports::c_functions(version)?;
     let declared = functions(&hip::committed_view(version)?);
-    let exported = exports(&release)?;
     let lacking = declared
         .difference(&exported)
         .map(|name| format!("-{name}"));
@@ -55,11 +43,12 @@ fn match_the_bindings(name: &str) -> Result<()> {
         let (releases, functions) = line
             .split_once(':')
             .context("an exception names its releases")?;
-        if releases.split(' ').any(|it| it == name) {
+        if releases.split(' ').any(|release| release == name) {
             known.extend(functions.split_whitespace().map(str::to_owned));
         }
     }
-    let [new, stale] = [&found - &known, &known - &found].map(|it| Vec::from_iter(it).join(" "));
+    let [new, stale] =
+        [&found - &known, &known - &found].map(|names| Vec::from_iter(names).join(" "));
     ensure!(
         found == known,
         "export_exceptions.txt lacks [{new}] and wrongly has [{stale}]"
@@ -70,22 +59,4 @@ fn match_the_bindings(name: &str) -> Result<()> {
 fn functions(api: &Api) -> BTreeSet<String> {
     let keys = api.entries.keys().filter(|key| key.kind == Kind::Function);
     keys.map(|key| key.name.clone()).collect()
-}
-
-/// HIP's own C functions in the runtime and in hiprtc.
-fn exports(release: &Release) -> Result<BTreeSet<String>> {
-    let hiprtc = Some(release.library_dir().join("libhiprtc.so")).filter(|it| it.exists());
-    let mut names = BTreeSet::new();
-    for library in hiprtc.into_iter().chain([release.runtime_library()?]) {
-        let bytes = fs::read(library)?;
-        let file: ElfFile64 = ElfFile64::parse(&*bytes)?;
-        for symbol in file
-            .dynamic_symbols()
-            .filter(|it| it.is_definition() && it.kind() == object::SymbolKind::Text)
-        {
-            names.insert(symbol.name()?.to_owned());
-        }
-    }
-    names.retain(|name| name.trim_start_matches('_').starts_with("hip"));
-    Ok(names)
 }

@@ -1,5 +1,7 @@
 //! Features `link` and `bindgen`, from a user's package.
 
+mod minimum;
+
 use std::fs;
 
 use anyhow::{ensure, Result};
@@ -29,6 +31,7 @@ pub fn tests() -> Vec<Test> {
         bindgen_makes_an_unknown_major_known,
         bindgen_names_what_it_lacks
     ]);
+    tests.extend(minimum::tests());
     tests
 }
 

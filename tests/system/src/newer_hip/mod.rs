@@ -1,5 +1,17 @@
+//! The parts of the raw API that no download has headers for, and its documentation.
+
+mod comparison;
+mod documentation;
+mod shared_types;
+mod sources;
+
 use crate::harness::Test;
 
 pub fn tests() -> Vec<Test> {
-    Vec::new()
+    let suites = [
+        sources::tests(),
+        shared_types::tests(),
+        documentation::tests(),
+    ];
+    suites.into_iter().flatten().collect()
 }

@@ -1,6 +1,7 @@
 //! The merged set: every release's entries under cumulative cfgs, and the way back to one release.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use anyhow::{anyhow, bail, Result};
 use syn::parse::ParseStream;
@@ -33,52 +34,62 @@ pub fn serves(key: &Key, offered: &[String], declared: &[String]) -> bool {
     offered == declared || key.kind == Kind::Function && only_adds_const(&offered[0], &declared[0])
 }
 
-/// Returns the name and text of each file of the merged set.
-pub fn write(views: &Views) -> [(&'static str, String); 3] {
+/// A form that an item has in neighbouring sets.
+pub struct Run<'a> {
+    pub key: &'a Key,
+    /// Those sets, by their places among all.
+    pub sets: Range<usize>,
+    /// For each set, whether it has the item's name in any form.
+    pub has_name: &'a [bool],
+}
+
+/// Returns the name and text of each file of the merged set. `docs` gives a form's attributes.
+pub fn write(
+    views: &Views,
+    docs: impl Fn(&Run) -> Result<Vec<String>>,
+) -> Result<[(&'static str, String); 3]> {
     let keys: BTreeSet<&Key> = views.values().flat_map(|api| api.entries.keys()).collect();
     let versions: Vec<Version> = views.keys().copied().collect();
     let mut forms = Vec::new();
     for key in keys {
         let sources: Vec<_> = views.values().map(|api| api.entries.get(key)).collect();
-        let has_name: Vec<bool> = views.values().map(|api| api.has(&key.name)).collect();
-        let mut start = 0;
-        for run in sources.chunk_by(|a, b| a == b) {
-            let end = start + run.len();
-            if let Some(sources) = run[0] {
+        let has_name = &Vec::from_iter(views.values().map(|api| api.has(&key.name)));
+        for sets in runs_of(&sources) {
+            if let Some(sources) = sources[sets.start] {
                 forms.push(Form {
                     key,
                     sources,
-                    doc: availability(&versions, &has_name, start),
-                    cfg: cfg(&versions, start, end),
+                    cfg: cfg(&versions, sets.clone()),
+                    docs: docs(&Run {
+                        key,
+                        sets,
+                        has_name,
+                    })?,
                 });
             }
-            start = end;
         }
     }
-    render::files(forms)
+    Ok(render::files(forms))
 }
 
-/// The predicate that holds for `versions[start..end]`, unless that is all of them.
-pub fn cfg(versions: &[Version], start: usize, end: usize) -> Option<String> {
-    let from = (start > 0).then(|| versions[start].cfg());
-    let until = versions.get(end).map(|it| format!("not({})", it.cfg()));
+/// The places of each run of equal values.
+pub fn runs_of<T: PartialEq>(values: &[T]) -> impl Iterator<Item = Range<usize>> + '_ {
+    values.chunk_by(T::eq).scan(0, |end, run| {
+        *end += run.len();
+        Some(*end - run.len()..*end)
+    })
+}
+
+/// The predicate that holds for `versions[run]`, unless that is all of them.
+pub fn cfg(versions: &[Version], run: Range<usize>) -> Option<String> {
+    let from = (run.start > 0).then(|| versions[run.start].cfg());
+    let until = versions
+        .get(run.end)
+        .map(|next| format!("not({})", next.cfg()));
     match (from, until) {
         (Some(from), Some(until)) => Some(format!("all({from}, {until})")),
         (from, until) => from.or(until),
     }
-}
-
-/// The doc line of a form that begins at `versions[start]`.
-fn availability(versions: &[Version], has_name: &[bool], start: usize) -> String {
-    let first = has_name.iter().position(|&has| has).unwrap_or(start);
-    let mut doc = format!("Since HIP {}", versions[first]);
-    if first < start {
-        doc += &format!(", in this form since {}", versions[start]);
-    }
-    if let Some(gone) = (start..versions.len()).find(|&index| !has_name[index]) {
-        doc += &format!("; gone in {}", versions[gone]);
-    }
-    doc + "."
 }
 
 /// Reads what a build for `version` sees in the merged `files`.
@@ -118,10 +129,14 @@ fn functions(input: ParseStream) -> syn::Result<Vec<syn::ForeignItemFn>> {
 /// Removes what `write` added, and returns whether the item exists in `version`.
 fn take_version_attributes(attributes: &mut Vec<Attribute>, version: Version) -> Result<bool> {
     let mut exists = true;
-    for cfg in attributes.iter().filter(|it| it.path().is_ident("cfg")) {
+    for cfg in attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"))
+    {
         exists &= holds(&cfg.parse_args()?, version)?;
     }
-    attributes.retain(|it| !it.path().is_ident("cfg") && !it.path().is_ident("doc"));
+    let added = ["cfg", "cfg_attr", "doc"];
+    attributes.retain(|attribute| !added.iter().any(|name| attribute.path().is_ident(name)));
     Ok(exists)
 }
 
@@ -159,7 +174,8 @@ mod tests {
             "pub const a: u32 = 2; pub struct S { pub x: S__bindgen_ty_1 } pub union S__bindgen_ty_1 { pub y: u8 }",
             "pub const a: u32 = 1; pub const b: u32 = 1; pub use self::a as S;",
         ]);
-        let files = write(&views).map(|(_, text)| syn::parse_file(&text).unwrap());
+        let files = write(&views, |_| Ok(vec![render::doc("Text.")])).unwrap();
+        let files = files.map(|(_, text)| syn::parse_file(&text).unwrap());
         for (version, api) in &views {
             assert_eq!(&view(&files, *version).unwrap(), api, "{version}");
         }

@@ -9,23 +9,17 @@ use common::version::Version;
 pub const PATH: &str = "compat/common/src/prefixed.rs";
 
 pub fn file(releases: &BTreeMap<Version, Declarations>) -> String {
-    // The stand-ins refuse to build for HIP 5.
+    // The replacements refuse to build for HIP 5.
     let releases = releases.range(Version(6, 0)..);
     let (versions, enumerators): (Vec<Version>, Vec<_>) = releases
         .map(|(version, release)| (version, enumerators(release)))
         .unzip();
     let mut text = String::new();
     for pair @ (owner, name) in enumerators.iter().flatten().collect::<BTreeSet<_>>() {
-        let exists: Vec<bool> = enumerators.iter().map(|it| it.contains(pair)).collect();
-        let mut start = 0;
-        for run in exists.chunk_by(bool::eq) {
-            let end = start + run.len();
-            if run[0] {
-                let cfg = merged::cfg(&versions, start, end);
-                text.extend(cfg.map(|cfg| format!("#[cfg({cfg})] ")));
-                text += &format!("pub use crate::raw::{name} as {owner}_{name};\n");
-            }
-            start = end;
+        let exists: Vec<bool> = enumerators.iter().map(|set| set.contains(pair)).collect();
+        for run in merged::runs_of(&exists).filter(|run| exists[run.start]) {
+            text.extend(merged::cfg(&versions, run).map(|cfg| format!("#[cfg({cfg})] ")));
+            text += &format!("pub use crate::raw::{name} as {owner}_{name};\n");
         }
     }
     text

@@ -7,11 +7,19 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use common::paths;
 use common::skip::Skip;
 use common::version::{self, Version};
+use common::{files, paths};
 
 pub const PATH: &str = "bindings/sources.json";
+
+/// What AMD's hip_version.h has besides the three numbers.
+const REST_OF_VERSION_HEADER: &str = "\
+#define HIP_VERSION_GITHASH \"\"
+#define HIP_VERSION_BUILD_ID 0
+#define HIP_VERSION_BUILD_NAME \"\"
+#define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000 + HIP_VERSION_PATCH)
+";
 
 /// One folder on the include path. A release has several if its own headers lack a file.
 #[derive(Clone, Deserialize, Serialize)]
@@ -20,6 +28,9 @@ pub struct Headers {
     pub hip: String,
     /// Their name for `cargo xtask fetch`, if they can be downloaded.
     pub download: Option<String>,
+    /// In place of a download: a file in `bindings/` that adds to the folder after this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub additions: Option<String>,
 }
 
 pub type Sources = BTreeMap<Version, Vec<Headers>>;
@@ -46,8 +57,12 @@ pub fn to_text(sources: &Sources) -> Result<String> {
 
 /// Downloads the headers that a release was generated from, or another patch of them, or skips.
 pub fn include_dirs(sources: &[Headers]) -> Result<Vec<PathBuf>> {
-    let fetch = |Headers { hip, download }: &Headers| {
-        let Some(download) = download else {
+    let fetch = |headers: &Headers| {
+        let hip = &headers.hip;
+        if let Some(file) = &headers.additions {
+            return overlay(hip, file);
+        }
+        let Some(download) = &headers.download else {
             return Err(Skip::gone(format!(
                 "no download has the headers of HIP {hip}"
             )));
@@ -61,4 +76,29 @@ pub fn include_dirs(sources: &[Headers]) -> Result<Vec<PathBuf>> {
         }
     };
     sources.iter().map(fetch).collect()
+}
+
+/// Makes the folder that turns older headers into those of version `hip`.
+fn overlay(hip: &str, additions: &str) -> Result<PathBuf> {
+    let parts = ["MAJOR", "MINOR", "PATCH"].into_iter().zip(hip.split('.'));
+    let definitions = parts.map(|(name, number)| format!("#define HIP_VERSION_{name} {number}\n"));
+    let version_header = format!(
+        "#ifndef HIP_VERSION_H\n#define HIP_VERSION_H\n{}{REST_OF_VERSION_HEADER}#endif\n",
+        definitions.collect::<String>()
+    );
+    let additions = fs::read_to_string(paths::repository().join("bindings").join(additions))?;
+
+    let dir = paths::target().join("headers").join(hip);
+    // Tests ask for it side by side, so a file that is current must not be rewritten.
+    let _turn = files::lock(&dir.join("lock"))?;
+    for (name, text) in [
+        ("hip_version.h", version_header),
+        ("hip_runtime_api.h", additions),
+    ] {
+        let path = dir.join("hip").join(name);
+        if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
+            files::write_file(&path, text)?;
+        }
+    }
+    Ok(dir)
 }

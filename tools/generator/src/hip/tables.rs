@@ -1,15 +1,12 @@
-//! The files that are derived from the merged set, for the loader, the stand-ins and the manual.
+//! The files that are derived from the merged set, for the loader, the replacements and the manual.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 use super::conflicts::{self, Conflict};
-use super::prefixed;
-use crate::types::Declarations;
+use super::{prefixed, Releases};
 use common::version::Version;
-
-type Releases = BTreeMap<Version, Declarations>;
 
 /// Returns each file's path in the repository, and its text.
 pub fn files(releases: &Releases) -> Result<Vec<(&'static str, String)>> {
@@ -29,7 +26,7 @@ pub fn files(releases: &Releases) -> Result<Vec<(&'static str, String)>> {
 }
 
 fn versions<'a>(versions: impl IntoIterator<Item = &'a Version>) -> String {
-    let pairs: Vec<_> = versions.into_iter().map(|it| (it.0, it.1)).collect();
+    let pairs: Vec<_> = versions.into_iter().map(|set| (set.0, set.1)).collect();
     format!("&{pairs:?}")
 }
 
@@ -42,9 +39,9 @@ fn slice(rows: impl IntoIterator<Item = String>) -> String {
 }
 
 fn conflict_table(conflicts: &[Conflict]) -> String {
-    slice(conflicts.iter().map(|it| {
-        let (function, change) = (&it.function, &it.change);
-        let (older, newer) = (versions(&it.older), versions(&it.newer));
+    slice(conflicts.iter().map(|conflict| {
+        let (function, change) = (&conflict.function, &conflict.change);
+        let (older, newer) = (versions(&conflict.older), versions(&conflict.newer));
         format!("Conflict {{ function: {function:?}, older: {older}, newer: {newer}, change: {change:?} }}")
     })) + "\n"
 }
@@ -92,18 +89,20 @@ fn conflict_page(conflicts: &[Conflict], flags: &[String]) -> String {
     };
     let mut page = String::from(
         "# Refused functions\n\n\
-         A function below returns `hipErrorNotSupported` (hiprtc: `HIPRTC_ERROR_INTERNAL_ERROR`) when the program was built\n\
-         for a version in one column and runs on a version in the other. [versions.md](versions.md) has the rules.\n\n\
+         The ABI of these functions changed between HIP versions. If a program was built for a version in one column and\n\
+         runs on a version in the other, the call returns `hipErrorNotSupported`, and `check` names the change. To call such\n\
+         a function, build on the machine that runs the program, or set `ROCM_HIP_SYS_VERSION` to its version.\n\
+         [HIP versions](versions.md#what-a-call-does-on-another-version) has the rules.\n\n\
          | Function | Between | and | Change |\n|---|---|---|---|\n",
     );
-    for it in conflicts {
-        let (older, newer) = (list(&it.older), list(&it.newer));
+    for conflict in conflicts {
+        let (older, newer) = (list(&conflict.older), list(&conflict.newer));
         page += &format!(
             "| `{}` | {older} | {newer} | {} |\n",
-            it.function, it.change
+            conflict.function, conflict.change
         );
     }
-    page += "\nFlag macros whose values changed:\n\n";
+    page += "\nThese flag macros changed their values:\n\n";
     for flag in flags {
         page += &format!("- {flag}\n");
     }

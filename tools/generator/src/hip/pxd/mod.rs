@@ -2,8 +2,7 @@
 //! headers no registry has.
 //!
 //! The format keeps names and types. It drops the values of constants and the widths of bit fields,
-//! gives the members of an anonymous union as fields of the record around it, and resolves most
-//! typedefs.
+//! leaves a struct's anonymous unions out of it, and resolves most typedefs.
 
 mod declarator;
 

@@ -1,0 +1,342 @@
+//! The rustdoc of the bindings. It is made of facts, and has none of AMD's sentences.
+
+mod doxygen;
+pub mod reference;
+mod topics;
+mod versions;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use anyhow::Result;
+use common::version::Version;
+
+use super::conflicts::{self, Conflict};
+use super::merged::{self, Run};
+use super::Releases;
+use crate::generate::api::Kind;
+use crate::generate::render::doc;
+use crate::types::{Declarations, Type};
+use reference::{Entry, Reference};
+use topics::{Topic, TOPICS};
+
+const AMD: &str = "https://rocm.docs.amd.com/projects/HIP/en/latest";
+
+/// The status types, and the function that makes a `Result` of each.
+const CHECKS: [(&str, &str); 2] = [("hipError_t", "check"), ("hiprtcResult", "check_hiprtc")];
+
+/// What the declarations do not show, and a caller must know.
+const REMARKS: [(&str, &str); 3] = [
+    ("hipFloatComplex", "It has C's layout, that of `[f32; 2]`. In a kernel's structs, C++ aligns it to 8 bytes."),
+    ("hipDoubleComplex", "It has C's layout, that of `[f64; 2]`. In a kernel's structs, C++ aligns it to 16 bytes."),
+    ("hipDataType", "Only ROCm's libraries take it, so every set has all values. A library may not know the newer ones."),
+];
+
+pub struct Docs<'a> {
+    releases: &'a Releases,
+    sets: Vec<Version>,
+    reference: &'a Reference,
+    conflicts: Vec<Conflict>,
+    /// The sets that were made without AMD's headers.
+    reconstructed: BTreeSet<Version>,
+}
+
+impl<'a> Docs<'a> {
+    pub fn new(
+        releases: &'a Releases,
+        reference: &'a Reference,
+        reconstructed: BTreeSet<Version>,
+    ) -> Result<Self> {
+        Ok(Self {
+            releases,
+            sets: releases.keys().copied().collect(),
+            reference,
+            conflicts: conflicts::find(releases)?,
+            reconstructed,
+        })
+    }
+
+    /// The documenting attributes of one form of an item.
+    pub fn attributes(&self, run: &Run) -> Result<Vec<String>> {
+        let (name, release) = (&*run.key.name, self.newest_of(&run.sets));
+        if run.key.kind == Kind::Rename {
+            // rustdoc adds the text of the item itself.
+            let real = release.real_name(name);
+            return Ok(vec![doc(&format!("Another name for `{real}`.\n\n"))]);
+        }
+        let cuda = self.cuda_names(name, release);
+        let text = if run.key.kind == Kind::Function {
+            self.function(run, &cuda)?
+        } else {
+            let remark = REMARKS.iter().find(|(subject, _)| *subject == name);
+            let remark = remark.map(|(_, remark)| format!("\n\n{remark}"));
+            let summary = [in_cuda(&cuda), Some(self.bindings(run))];
+            sentences(summary) + &remark.unwrap_or_default()
+        };
+        let mut attributes = vec![doc(&text)];
+        if release.enums.contains_key(name) {
+            attributes.extend(self.values(name, &run.sets));
+        }
+        if !cuda.is_empty() {
+            let names: Vec<_> = cuda.iter().map(|name| format!("{name:?}")).collect();
+            attributes.push(format!(
+                "#[cfg_attr(doc, doc(alias({})))]",
+                names.join(", ")
+            ));
+        }
+        Ok(attributes)
+    }
+
+    fn function(&self, run: &Run, cuda: &[&str]) -> Result<String> {
+        let (name, release) = (&*run.key.name, self.newest_of(&run.sets));
+        let topic = self.topic(name)?;
+        let per_thread = name.strip_suffix("_spt");
+        let summary = sentences([
+            Some(format!(
+                "[{}](crate::topics::{}).",
+                topic.title, topic.module
+            )),
+            per_thread.map(|plain| format!("`{plain}` with the per-thread default stream.")),
+            in_cuda(cuda),
+            self.entry(name)
+                .deprecated
+                .then(|| "**AMD deprecates it.**".to_owned()),
+        ]);
+
+        let result = &release.functions[name].result;
+        let check = CHECKS
+            .iter()
+            .find(|(status, _)| *result == Type::Named(status.to_string()));
+        let mut lines = Vec::from_iter(self.link(per_thread.unwrap_or(name), release));
+        lines.extend(check.map(|(_, check)| {
+            format!("[`{check}`](crate::{check}) turns its status into a `Result`.")
+        }));
+        let is_everywhere = run.sets.len() == self.sets.len();
+        let bindings = (!is_everywhere).then(|| self.bindings(run));
+        lines.push(sentences([Some(self.runtimes(name)), bindings]));
+        lines.extend(self.refusals(name));
+        Ok(format!("{summary}\n\n- {}", lines.join("\n- ")))
+    }
+
+    /// AMD's reference covers the newest release only.
+    fn link(&self, function: &str, release: &Declarations) -> Option<String> {
+        let newest = self.newest_of(&(0..self.sets.len()));
+        newest.functions.get(newest.real_name(function))?;
+        let spelled = spellings(function, release).last()?;
+        let address = match &self.entry(function).group {
+            Some(group) => {
+                let escape = |c: char| {
+                    let mark = c.is_ascii_uppercase().then_some('_');
+                    mark.into_iter().chain([c.to_ascii_lowercase()])
+                };
+                let page: String = group.chars().flat_map(escape).collect();
+                format!("doxygen/html/group__{page}.html#:~:text={spelled}()")
+            }
+            None => format!("search.html?q={spelled}"),
+        };
+        Some(format!("[AMD's reference]({AMD}/{address}) describes it."))
+    }
+
+    fn runtimes(&self, function: &str) -> String {
+        let entry = self.entry(function);
+        let presence = versions::of_function(function, entry, self.releases);
+        let Some(ranges) = versions::ranges(&presence) else {
+            return "AMD's headers declare it, but no runtime is known to export it.".to_owned();
+        };
+        let declared = versions::first(&versions::declaring(function, entry, self.releases));
+        let declared = declared.filter(|&declared| Some(declared) < versions::first(&presence));
+        match (declared, versions::last_known_without(&presence)) {
+            (Some(declared), _) => format!(
+                "It is in AMD's headers since HIP {declared}, and known to be exported in {ranges}."
+            ),
+            (None, Some(older)) => format!("It is in HIP {ranges}, and not in {older}."),
+            (None, None) => format!("It is in HIP {ranges}."),
+        }
+    }
+
+    fn refusals<'s>(&'s self, function: &'s str) -> impl Iterator<Item = String> + 's {
+        let conflicts = self.conflicts.iter();
+        let conflicts = conflicts.filter(move |conflict| conflict.function == function);
+        conflicts.map(|conflict| {
+            let [older, newer] = [&conflict.older, &conflict.newer]
+                .map(|sets| self.ranges(|index| sets.contains(&self.sets[index])));
+            format!(
+                "[Refused](crate#versions) on HIP {newer} if built for {older}, and the other way \
+                 round, because {}.",
+                conflict.change
+            )
+        })
+    }
+
+    /// Which sets have the item, and which of them have it in this form.
+    fn bindings(&self, run: &Run) -> String {
+        let first = run.has_name.iter().position(|&has| has).unwrap_or(0);
+        let ranges = self.ranges(|index| run.has_name[index]);
+        let mut text = if !run.has_name.contains(&false) {
+            "Every set of bindings has it".to_owned()
+        } else if run.has_name.ends_with(&[true]) && first > 0 {
+            let Version(major, minor) = self.sets[first];
+            format!("The bindings have it from {major}.{minor} (feature `hip-{major}-{minor}`)")
+        } else {
+            format!("The bindings of {ranges} have it")
+        };
+        let form = self.ranges(|index| run.sets.contains(&index));
+        if form != ranges {
+            text += &format!("; this is its form in {form}");
+        }
+        if run.key.kind == Kind::Function && self.reconstructed.contains(&self.sets[first]) {
+            text += ". It was declared from AMD's Python wheel, and has not run on such a runtime";
+        }
+        text + "."
+    }
+
+    /// An enum's table of values. A row is there in the sets that have its constant.
+    fn values(&self, owner: &str, sets: &Range<usize>) -> Vec<String> {
+        let mut rows = BTreeMap::<_, BTreeSet<usize>>::new();
+        for index in sets.clone() {
+            let release = &self.releases[&self.sets[index]];
+            for name in release.enums.get(owner).into_iter().flatten() {
+                let value = release.value(name).unwrap_or_default();
+                rows.entry((value, name)).or_default().insert(index);
+            }
+        }
+        let rows = rows.into_iter().map(|((value, name), sets)| {
+            let ranges = self.ranges(|index| sets.contains(&index));
+            let ranges = if sets.len() == self.sets.len() {
+                "all"
+            } else {
+                &ranges
+            };
+            (format!("| [`{name}`] | {value} | {ranges} |"), sets)
+        });
+        self.table(
+            "\n| Constant | Value | Sets of bindings |\n|---|---|---|",
+            rows,
+        )
+    }
+
+    /// The text of `bindings/topics.rs`: an empty module for each topic, whose page lists its functions.
+    pub fn topic_pages(&self) -> Result<String> {
+        let mut rows = BTreeMap::<_, BTreeMap<_, BTreeSet<usize>>>::new();
+        for (index, release) in self.releases.values().enumerate() {
+            for function in release.functions.keys() {
+                let name = spellings(function, release).last().unwrap_or(function);
+                let entry = self.entry(function);
+                let note = if entry.deprecated {
+                    " (deprecated)"
+                } else {
+                    ""
+                };
+                let cuda = code_list(&self.cuda_names(function, release));
+                let presence = versions::of_function(function, entry, self.releases);
+                let ranges = versions::ranges(&presence).unwrap_or("none".to_owned());
+                let row = format!("| [`{name}`]{note} | {cuda} | {ranges} |");
+                let rows = rows.entry(self.topic(function)?.module).or_default();
+                rows.entry((entry.deprecated, name, row))
+                    .or_default()
+                    .insert(index);
+            }
+        }
+        let page = |topic: &Topic| {
+            let rows = rows.remove(topic.module).unwrap_or_default().into_iter();
+            let rows = rows.map(|((.., row), sets)| (row, sets));
+            let heading = "\n| Function | In CUDA | In HIP |\n|---|---|---|";
+            let table = self.table(heading, rows).join("\n");
+            format!(
+                "{}\n{table}\npub mod {} {{}}\n",
+                doc(topic.introduction),
+                topic.module
+            )
+        };
+        Ok(TOPICS.iter().map(page).collect())
+    }
+
+    /// Attributes for a table whose rows each exist in some sets only.
+    fn table(
+        &self,
+        heading: &str,
+        rows: impl Iterator<Item = (String, BTreeSet<usize>)>,
+    ) -> Vec<String> {
+        let rows = rows.flat_map(|(row, sets)| {
+            let has: Vec<_> = (0..self.sets.len())
+                .map(|index| sets.contains(&index))
+                .collect();
+            let runs = merged::runs_of(&has).filter(|run| has[run.start]);
+            Vec::from_iter(runs.map(|run| (merged::cfg(&self.sets, run), row.clone())))
+        });
+        let rows: Vec<_> = [(None, heading.to_owned())]
+            .into_iter()
+            .chain(rows)
+            .collect();
+        let attribute = |rows: &[(Option<String>, String)]| {
+            let text = Vec::from_iter(rows.iter().map(|(_, row)| row.as_str())).join("\n");
+            match &rows[0].0 {
+                Some(cfg) => format!("#[cfg_attr({cfg}, doc = {text:?})]"),
+                None => doc(&text),
+            }
+        };
+        rows.chunk_by(|a, b| a.0 == b.0).map(attribute).collect()
+    }
+
+    fn topic(&self, function: &str) -> Result<&'static Topic> {
+        let function = function.trim_end_matches("_spt");
+        topics::of(function, self.entry(function).group.as_deref())
+    }
+
+    /// CUDA's names for an item, without those that only add an ending to another.
+    fn cuda_names(&self, name: &str, release: &Declarations) -> Vec<&'a str> {
+        let names = spellings(name, release).flat_map(|name| &self.entry(name).cuda);
+        let mut names: Vec<&str> = names.map(String::as_str).collect();
+        names.sort_by_key(|&name| (!name.starts_with("cuda"), name));
+        names.dedup();
+        let is_variant = |name: &str| {
+            let parts = name
+                .rsplit_once('_')
+                .filter(|(plain, _)| names.contains(plain));
+            parts.is_some_and(|(_, end)| ["v1", "v2", "v3", "st", "enum"].contains(&end))
+        };
+        names
+            .iter()
+            .copied()
+            .filter(|name| !is_variant(name))
+            .collect()
+    }
+
+    fn entry(&self, name: &str) -> &'a Entry {
+        static NOTHING: Entry = Entry {
+            group: None,
+            deprecated: false,
+            cuda: Vec::new(),
+            exported: BTreeSet::new(),
+            declared: BTreeSet::new(),
+        };
+        self.reference.0.get(name).unwrap_or(&NOTHING)
+    }
+
+    fn newest_of(&self, sets: &Range<usize>) -> &'a Declarations {
+        &self.releases[&self.sets[sets.end - 1]]
+    }
+
+    fn ranges(&self, has: impl Fn(usize) -> bool) -> String {
+        let presence = (0..).zip(&self.sets).map(|(index, &set)| (set, has(index)));
+        versions::ranges(&presence.collect()).unwrap_or_default()
+    }
+}
+
+/// `name`, and then its second names.
+fn spellings<'a>(name: &'a str, release: &'a Declarations) -> impl Iterator<Item = &'a str> {
+    let others = release.renames.keys().map(String::as_str);
+    std::iter::once(name).chain(others.filter(move |other| release.real_name(other) == name))
+}
+
+fn in_cuda(names: &[&str]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("In CUDA: {}.", code_list(names)))
+}
+
+fn code_list(names: &[&str]) -> String {
+    Vec::from_iter(names.iter().map(|name| format!("`{name}`"))).join(", ")
+}
+
+fn sentences(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    Vec::from_iter(parts.into_iter().flatten()).join(" ")
+}
