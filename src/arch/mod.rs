@@ -82,7 +82,7 @@ impl Arch {
     /// - The processors are the same, or `self` is a generic target that covers the device.
     ///   Families are listed, not inferred from the digits (`gfx9-generic` does not cover
     ///   `gfx908`), so a family or a member that is newer than this crate gives `false`.
-    /// - The device has the same setting of each feature that `self` states. So pass the whole
+    /// - The device has the same setting of each feature that `self` states. So pass the full
     ///   `gcnArchName`: a device that does not state `xnack` matches neither setting.
     /// - `amdgcnspirv` runs on every device.
     ///

@@ -2,6 +2,7 @@
 
 use super::compiler::Compiler;
 use super::context::{name_in_use, Context};
+use super::formats::Formats;
 use super::{Build, Error, ErrorKind};
 use crate::arch::{self, Arch};
 use crate::discover::{Environment, Version};
@@ -15,8 +16,21 @@ const VARIABLES: [&str; 4] = [
     "HCC_AMDGPU_TARGET",
 ];
 
-const DEFAULTS: &str = "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 \
-                        gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
+/// The GPUs of the default list that get code of their own. HIP 7.2 refuses a bundle's
+/// `gfx9-generic`, so the older families, which have the feature xnack, are named one by one.
+const DEFAULTS: &str = "gfx900 gfx906 gfx908 gfx90a gfx90c gfx942 gfx950 gfx1010 gfx1011 gfx1012 \
+                        gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
+
+/// The other common Radeons, by the generic target that covers them where one can be used.
+const FAMILIES: [(&str, &str); 2] = [
+    (
+        "gfx10-3-generic",
+        "gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036",
+    ),
+    ("gfx11-generic", "gfx1103 gfx1152 gfx1153"),
+];
+
+const IN_CODE: &str = "Build::archs";
 
 pub struct Selection {
     /// Never empty.
@@ -27,7 +41,7 @@ pub struct Selection {
 
 /// The architectures that the code or a variable asks for.
 pub fn requested(build: &Build, environment: &Environment) -> Result<Option<Selection>, Error> {
-    let in_code = ("Build::archs".to_owned(), build.archs.clone());
+    let in_code = (IN_CODE.to_owned(), build.archs.clone());
     let in_variables = VARIABLES.iter().map(|name| {
         let name = name_in_use(environment, name);
         let lists = Vec::from_iter(environment.text(&name));
@@ -50,7 +64,11 @@ pub fn requested(build: &Build, environment: &Environment) -> Result<Option<Sele
 }
 
 /// This machine's GPUs, else the default list.
-pub fn detected(compiler: &Compiler, context: &mut Context) -> Result<Selection, Error> {
+pub fn detected(
+    compiler: &Compiler,
+    formats: Formats,
+    context: &mut Context,
+) -> Result<Selection, Error> {
     let is_known = known_to(compiler);
     let gpus = machine_gpus(context);
     if !gpus.is_empty() {
@@ -68,8 +86,10 @@ pub fn detected(compiler: &Compiler, context: &mut Context) -> Result<Selection,
         return Ok(Selection::of(known, "this machine's GPUs"));
     }
 
-    let defaults = DEFAULTS.split(' ').filter_map(|name| name.parse().ok());
-    let known: Vec<_> = defaults.filter(is_known).collect();
+    let known = default_list(
+        formats.allows_generic_targets(Some(&compiler.clang)),
+        is_known,
+    );
     if known.is_empty() {
         let message = format!(
             "{} and the device libraries in {} know none of {DEFAULTS}. Set HIP_CLANG_PATH to \
@@ -79,7 +99,31 @@ pub fn detected(compiler: &Compiler, context: &mut Context) -> Result<Selection,
         );
         return Err(Error::new(ErrorKind::NoCompiler, message));
     }
+    context.notes.push(format!(
+        "no GPU was detected, so the kernels are compiled for the default list of {} \
+         architectures. For a shorter build, name yours, as in GPU_ARCHS=gfx1100; hip-doctor \
+         shows the names.",
+        known.len()
+    ));
     Ok(Selection::of(known, "the default list"))
+}
+
+/// Those architectures of the default list that pass `is_known`.
+pub fn default_list(may_be_generic: bool, is_known: impl Fn(&Arch) -> bool) -> Vec<Arch> {
+    let known_of = |names: &str| {
+        let archs = names.split(' ').filter_map(|name| name.parse().ok());
+        archs.filter(&is_known).collect::<Vec<_>>()
+    };
+    let mut archs = known_of(DEFAULTS);
+    for (generic, members) in FAMILIES {
+        let generic = known_of(generic);
+        if may_be_generic && !generic.is_empty() {
+            archs.extend(generic);
+        } else {
+            archs.extend(known_of(members));
+        }
+    }
+    archs
 }
 
 impl Selection {
@@ -99,12 +143,14 @@ impl Selection {
         let is_known = known_to(compiler);
         let unknown = self.archs.iter().filter(|arch| !is_known(arch));
         let unknown: Vec<_> = unknown.map(Arch::to_string).collect();
+        // A program such as hip-doctor passes on names that its own user gave.
+        let origin = (self.origin != IN_CODE).then(|| format!(" (from {})", self.origin));
         (!unknown.is_empty()).then(|| {
             format!(
-                "This compiler or its device libraries do not know {} (from {}). Set \
-                 HIP_CLANG_PATH to a newer ROCm's clang, or ask for other architectures.",
+                "This compiler or its device libraries do not know {}{}. Set HIP_CLANG_PATH to \
+                 a newer ROCm's clang, or ask for other architectures.",
                 unknown.join(", "),
-                self.origin
+                origin.unwrap_or_default()
             )
         })
     }
@@ -118,8 +164,9 @@ fn known_to(compiler: &Compiler) -> impl Fn(&Arch) -> bool {
     move |arch| {
         let name = arch.processor();
         let file = format!("{BITCODE}{}.bc", name.trim_start_matches("gfx"));
-        let has_bitcode = bitcode.is_empty() || bitcode.iter().any(|it| it.ends_with(&file));
-        let has_backend = (processors.as_ref()).map_or(true, |all| all.iter().any(|it| it == name));
+        let has_bitcode = bitcode.is_empty() || bitcode.iter().any(|path| path.ends_with(&file));
+        let has_backend =
+            (processors.as_ref()).map_or(true, |all| all.iter().any(|known| known == name));
         arch.is_spirv() || has_bitcode && has_backend
     }
 }
@@ -129,16 +176,16 @@ fn machine_gpus(context: &mut Context) -> Vec<Arch> {
         context.notes.push(error.to_string());
         Vec::new()
     });
-    let mut archs: Vec<_> = gpus.iter().map(|gpu| gpu.arch().clone()).collect();
-    if !archs.is_empty() {
-        archs.extend(posed_as(&context.environment));
-    }
-    archs
+    let own = gpus.iter().map(|gpu| gpu.arch().clone());
+    let overrides = (gpus.iter()).filter_map(|gpu| override_of(gpu.node(), &context.environment));
+    own.chain(overrides).collect()
 }
 
-/// The runtime loads only code for this one while the variable is set: 10.3.0 is gfx1030.
-fn posed_as(environment: &Environment) -> Option<Arch> {
-    let version = Version::parse(&environment.text("HSA_OVERRIDE_GFX_VERSION")?)?;
+/// While an override is set, the runtime loads only that code on the GPU: 10.3.0 is gfx1030.
+fn override_of(node: u32, environment: &Environment) -> Option<Arch> {
+    const FOR_ALL: &str = "HSA_OVERRIDE_GFX_VERSION";
+    let for_node = environment.text(&format!("{FOR_ALL}_{node}"));
+    let version = Version::parse(&for_node.or_else(|| environment.text(FOR_ALL))?)?;
     let (major, minor, stepping) = (version.major(), version.minor()?, version.patch()?);
     format!("gfx{major}{minor}{stepping:x}").parse().ok()
 }

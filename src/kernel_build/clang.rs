@@ -1,8 +1,11 @@
 //! What a clang says about itself.
 
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use super::fingerprint::{hash, stamp};
+use crate::files::real_path;
 use crate::os_bytes;
 use crate::text::{printable, shown};
 
@@ -10,23 +13,59 @@ pub struct Clang {
     /// As it was found: a wrapper, or a link whose name means something to it, stays in place.
     pub program: PathBuf,
     pub major: Option<u32>,
+    /// What `--version` printed. It names the real compiler's folder, behind any wrapper.
+    about: String,
 }
 
 impl Clang {
     /// Checks that `program` runs on this machine, which a target's own compiler may not.
     pub fn start(program: &Path) -> Result<Self, String> {
         let output = ask(program, &["--version"])?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let version = text.split_once("clang version ").map(|it| it.1);
+        let about = String::from_utf8_lossy(&output.stdout).into_owned();
+        let version = about.split_once("clang version ").map(|(_, rest)| rest);
         Ok(Self {
             program: program.to_owned(),
-            major: version.and_then(|it| it.split('.').next()?.parse().ok()),
+            major: version.and_then(|text| text.split('.').next()?.parse().ok()),
+            about,
         })
     }
 
+    /// Changes when the compiler, a wrapper, a configuration file or a tool beside it is replaced.
+    pub fn fingerprint(&self) -> u64 {
+        let stated = |label| {
+            self.about
+                .lines()
+                .filter_map(move |line| line.strip_prefix(label))
+        };
+        let mut parts = vec![self.program.clone()];
+        parts.extend(stated("Configuration file: ").map(PathBuf::from));
+        for dir in stated("InstalledDir: ") {
+            let names = ["clang", "lld", "clang-offload-bundler"];
+            parts.extend(names.map(|name| Path::new(dir).join(format!("{name}{EXE_SUFFIX}"))));
+        }
+        let states = parts.iter().map(|part| (real_path(part).ok(), stamp(part)));
+        hash((&self.about, states.collect::<Vec<_>>()))
+    }
+
+    /// The program `name` as clang itself would find it.
+    pub fn tool(&self, name: &str) -> Option<PathBuf> {
+        which::which(self.path(&[&format!("-print-prog-name={name}")])?).ok()
+    }
+
+    /// compiler-rt's archive of builtins for the target that `host_flags` choose, if it is installed.
+    pub fn builtins(&self, host_flags: &[String]) -> Option<PathBuf> {
+        let mut question = vec!["-rtlib=compiler-rt", "-print-libgcc-file-name"];
+        question.extend(host_flags.iter().map(String::as_str));
+        self.path(&question).filter(|archive| archive.is_file())
+    }
+
     pub fn resource_dir(&self) -> Option<PathBuf> {
-        let output = ask(&self.program, &["-print-resource-dir"]).ok()?;
-        Some(os_bytes::to_path(output.stdout.trim_ascii_end())).filter(|dir| dir.is_absolute())
+        (self.path(&["-print-resource-dir"])).filter(|dir| dir.is_absolute())
+    }
+
+    fn path(&self, question: &[&str]) -> Option<PathBuf> {
+        let output = ask(&self.program, question).ok()?;
+        Some(os_bytes::to_path(output.stdout.trim_ascii_end()))
     }
 
     /// The GPUs that it generates code for, or `None` if it does not tell.
@@ -39,7 +78,9 @@ impl Clang {
         let output = ask(&self.program, &question).ok()?;
         let text = [output.stdout, output.stderr].concat();
         let text = String::from_utf8_lossy(&text);
-        let names = text.split_whitespace().filter(|it| it.starts_with("gfx"));
+        let names = text
+            .split_whitespace()
+            .filter(|word| word.starts_with("gfx"));
         Some(names.map(str::to_owned).collect()).filter(|names: &Vec<_>| !names.is_empty())
     }
 }

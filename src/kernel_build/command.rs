@@ -1,27 +1,38 @@
-//! clang's command lines, and what its failures mean.
+//! clang's command lines.
 
-use std::collections::BTreeSet;
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::{fs, io};
 
 use super::archs::{self, Selection};
 use super::compiler::{self, Compiler};
 use super::context::Context;
+use super::fingerprint::{hash, Project};
+use super::formats::{self, Formats};
 use super::hip::{Headers, Hip};
-use super::{input, jobs, watch, Build, Error, ErrorKind};
+use super::steps::{log_of, Runner, Step};
+use super::work_dir::{self, WorkDir};
+use super::{advice, input, reads, watch, Build, Error, ErrorKind};
 use crate::arch::Arch;
-use crate::discover::Version;
 use crate::files;
 use crate::text::shown;
 
-/// The checked wishes of a [`Build`].
+/// Variables that clang, or Nix's wrapper around it, reads by itself. The first two list folders.
+const CLANG_VARIABLES: [&str; 5] = [
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "CCC_OVERRIDE_OPTIONS",
+    "INCLUDE",
+    "NIX_CFLAGS_COMPILE",
+];
+
+/// What a [`Build`] asks for, once it is checked.
 pub struct Request<'a> {
-    build: &'a Build,
-    sources: Vec<PathBuf>,
-    defines: Vec<String>,
-    archs: Option<Selection>,
+    pub build: &'a Build,
+    pub sources: Vec<PathBuf>,
+    pub defines: Vec<String>,
+    pub archs: Option<Selection>,
 }
 
 impl<'a> Request<'a> {
@@ -37,35 +48,38 @@ impl<'a> Request<'a> {
 
 /// All that it takes to run clang for one output.
 pub struct Commands<'a> {
-    build: &'a Build,
+    pub build: &'a Build,
     pub sources: Vec<PathBuf>,
     pub compiler: Compiler,
+    pub compresses: bool,
     selection: Selection,
-    version_header: PathBuf,
-    /// The arguments that choose HIP and the GPUs.
+    formats: Formats,
+    /// The arguments that choose HIP and the code object version.
     for_all: Vec<OsString>,
     for_sources: Vec<OsString>,
-    /// Emptied for each build.
-    work_dir: PathBuf,
+    /// The files that the user's flags name.
+    flag_files: Vec<PathBuf>,
+    runner: Runner,
 }
 
 impl<'a> Commands<'a> {
-    /// Finds the compiler and makes a working folder, named after the file `output`.
+    /// Finds the compiler, removes the old `output` and opens the working folder beside it.
     pub fn prepare(
         request: Request<'a>,
         hip: &Hip,
         headers: &Headers,
-        output: &str,
+        output: &Path,
         context: &mut Context,
     ) -> Result<Self, Error> {
         let build = request.build;
         let compiler = compiler::find(build, hip, context)?;
+        let formats = Formats::of(build, hip, context);
         let selection = match request.archs {
             Some(selection) => selection,
-            None => archs::detected(&compiler, context)?,
+            None => archs::detected(&compiler, formats, context)?,
         };
-        let work_dir = context.out_dir().join(format!("{output}.hip-build"));
-        empty(&work_dir).map_err(|error| Error::io("write to", &work_dir, error))?;
+        let work_dir = WorkDir::new(output, &headers.dir)?;
+        work_dir::remove(output)?;
 
         let mut for_all = vec![
             "-O3".into(),
@@ -73,175 +87,187 @@ impl<'a> Commands<'a> {
             joined("--hip-version=", headers.version.to_string()),
             joined("--hip-device-lib-path=", &compiler.device_libraries),
         ];
-        let archs = &selection.archs;
-        for_all.extend(
-            archs
-                .iter()
-                .map(|it| joined("--offload-arch=", it.to_string())),
-        );
-        let version = code_object_version(archs, headers.version);
-        for_all.extend(version.map(|it| joined("-mcode-object-version=", it)));
+        let version = formats.code_object_version(&selection.archs);
+        for_all.extend(version.map(|version| joined("-mcode-object-version=", version)));
 
         let includes = build.includes.iter().map(|dir| input::as_operand(dir));
         let mut for_sources: Vec<_> = includes.map(|dir| joined("-I", dir)).collect();
         for_sources.extend(put_first(&headers.dir, &work_dir));
         for_sources.extend(request.defines.into_iter().map(OsString::from));
+
+        let version_header = files::below(&headers.dir, "hip/hip_version.h");
+        let ocml = compiler.device_libraries.join("ocml.bc");
+        watch::files([&*compiler.clang.program, &ocml, &version_header], context);
+        for name in CLANG_VARIABLES {
+            context.cargo.add("rerun-if-env-changed", name);
+        }
+        let variables = CLANG_VARIABLES.map(env::var_os);
+
+        let (mut search_dirs, flag_files) = input::paths_in_flags(build);
+        search_dirs.extend(build.includes.iter().cloned());
+        search_dirs.extend(variables[..2].iter().flatten().flat_map(env::split_paths));
+        let source_dirs = request.sources.iter().filter_map(|file| file.parent());
+        let runner = Runner {
+            project: Project::new(search_dirs, source_dirs.chain([work_dir.path()])),
+            toolchain: hash((compiler.fingerprint(), variables, env::current_dir().ok())),
+            work_dir,
+        };
         Ok(Self {
             build,
             sources: request.sources,
+            compresses: formats.compresses(build, context),
             compiler,
             selection,
-            version_header: files::below(&headers.dir, "hip/hip_version.h"),
+            formats,
             for_all,
             for_sources,
-            work_dir,
+            flag_files,
+            runner,
         })
     }
 
-    /// A file for each source to be compiled to. Sources may share a name, so they are numbered.
-    pub fn objects(&self, name: &str, extension: &str) -> Vec<PathBuf> {
-        let object = |index| self.work_dir.join(format!("{name}-{index}.{extension}"));
-        (0..self.sources.len()).map(object).collect()
+    pub fn archs(&self) -> &[Arch] {
+        &self.selection.archs
     }
 
-    /// Compiles each source to its file in `outputs`.
-    pub fn compile(
-        &self,
-        mode: &[&str],
-        outputs: &[PathBuf],
-        context: &mut Context,
-    ) -> Result<(), Error> {
-        let lists = self.objects("headers", "txt");
-        let mut commands = Vec::new();
-        for ((source, output), list) in self.sources.iter().zip(outputs).zip(&lists) {
-            let mut command = self.command(mode);
-            command.args(&self.for_sources).args(&self.build.flags);
-            command.args(["-c", "-x", "hip"]).arg(source);
-            command.arg("-o").arg(output);
-            watch::list_headers(&mut command, list);
-            commands.push(command);
-        }
-        let actions = self.sources.iter();
-        let actions = actions.map(|source| format!("compile {}", shown(source)));
-        self.run(&mut commands, actions, context)?;
-
-        let mut read = BTreeSet::from_iter(self.sources.iter().cloned());
-        read.extend([
-            self.compiler.clang.program.clone(),
-            self.compiler.device_libraries.join("ocml.bc"),
-            self.version_header.clone(),
-        ]);
-        watch::all(read, &lists, context);
-        Ok(())
+    pub fn keep_first_arch(&mut self) {
+        self.selection.archs.truncate(1);
     }
 
-    pub fn link(
-        &self,
-        mode: &[&str],
-        objects: &[PathBuf],
-        output: &Path,
-        context: &mut Context,
-    ) -> Result<(), Error> {
-        let mut command = self.command(mode);
-        // The flags may hold options for the code generator, which runs now, among many others.
-        command.args(&self.build.flags).arg("-Qunused-arguments");
-        command.args(["-x", "none"]).args(objects);
-        command.arg("-o").arg(output);
-        let action = format!("link {}", files::name(output));
-        self.run(&mut [command], [action], context)
+    pub fn work_dir(&self) -> &WorkDir {
+        &self.runner.work_dir
     }
 
-    fn command(&self, mode: &[&str]) -> Command {
-        let mut command = Command::new(&self.compiler.clang.program);
-        command.args(&self.for_all).args(mode).stdin(Stdio::null());
+    /// `mode`, with the arguments that bundle the code of every architecture.
+    pub fn bundled(&self, mode: &[impl ToString]) -> Vec<String> {
+        let compression = formats::compression_flag(self.compresses, &self.compiler.clang);
+        let mut mode: Vec<_> = mode.iter().map(ToString::to_string).collect();
+        mode.extend(self.archs().iter().map(offload_arch));
+        // A step that writes no bundle would warn of it.
+        mode.extend(compression.into_iter().flat_map(|flag| {
+            [
+                "--start-no-unused-arguments",
+                flag,
+                "--end-no-unused-arguments",
+            ]
+            .map(String::from)
+        }));
+        mode
+    }
+
+    /// A command for clang or one of its tools, with no arguments yet.
+    pub fn tool(&self, program: &Path, context: &Context) -> Command {
+        let mut command = Command::new(program);
+        self.formats.set_bundle_version(&mut command, context);
+        command.stdin(Stdio::null());
         command
     }
 
-    fn run(
+    /// clang, set up for this HIP.
+    pub fn clang(&self, mode: &[String], context: &Context) -> Command {
+        let mut command = self.tool(&self.compiler.clang.program, context);
+        command.args(&self.for_all).args(mode);
+        command
+    }
+
+    /// A step for each source. `variant` tells apart several objects of one source.
+    pub fn compile_steps(
         &self,
-        commands: &mut [Command],
-        actions: impl IntoIterator<Item = String>,
-        context: &mut Context,
-    ) -> Result<(), Error> {
-        let outputs = jobs::run(commands, context.is_build_script);
-        let outputs = outputs.map_err(|it| Error::io("run", &self.compiler.clang.program, it))?;
-        for ((output, command), action) in outputs.iter().zip(&*commands).zip(actions) {
-            if !output.status.success() {
-                return Err(self.failure(&action, command, output));
+        mode: &[String],
+        flags: &[OsString],
+        variant: &str,
+        context: &Context,
+    ) -> Vec<Step> {
+        let step = |source: &PathBuf| {
+            let output = self.work_dir().object(source, variant);
+            let mut command = self.clang(mode, context);
+            command.args(&self.for_sources).args(flags);
+            reads::ask(&mut command, &Step::header_list(&output), flags);
+            command.args(["-c", "-x", "hip"]).arg(source);
+            command.arg("-o").arg(&output);
+            Step {
+                action: format!("compile {}", shown(source)),
+                command,
+                inputs: [std::slice::from_ref(source), &self.flag_files].concat(),
+                output,
+                lists_reads: true,
             }
-            for line in log_of(output).lines() {
-                context.cargo.add("warning", line);
-            }
-        }
-        Ok(())
-    }
-
-    fn failure(&self, action: &str, command: &Command, output: &Output) -> Error {
-        let log = log_of(output);
-        let (kind, advice) = match missing_part(&log) {
-            Some(advice) => (ErrorKind::NoCompiler, Some(advice.to_owned())),
-            None => (ErrorKind::Compile, self.selection.advice(&self.compiler)),
         };
-        let advice = advice.map_or(String::new(), |it| format!("\n{it}"));
-        let message = format!("cannot {action} ({}):\n{log}{advice}", output.status);
-        let words = [command.get_program()]
-            .into_iter()
-            .chain(command.get_args());
-        let words: Vec<_> = words.map(|word| format!("{word:?}")).collect();
-        let note = format!("the command was {}", words.join(" "));
-        Error::new(kind, message).with_note(&note).with_log(log)
+        self.sources.iter().map(step).collect()
+    }
+
+    /// Compiles each source for all architectures, and returns the objects.
+    pub fn compile(
+        &self,
+        mode: &[impl ToString],
+        context: &mut Context,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let steps = self.compile_steps(&self.bundled(mode), &self.build.flags, "", context);
+        self.run(steps, context)
+    }
+
+    /// A step that makes the working folder's file `name` from `inputs`, which `command` names.
+    pub fn step(&self, action: &str, mut command: Command, inputs: &[PathBuf], name: &str) -> Step {
+        let output = self.work_dir().path().join(name);
+        // The offload bundler spells the option differently.
+        if files::name(command.get_program().as_ref()).contains("offload-bundler") {
+            command.arg(joined("-output=", &output));
+        } else {
+            command.arg("-o").arg(&output);
+        }
+        Step {
+            action: action.to_owned(),
+            command,
+            inputs: [inputs, &self.flag_files].concat(),
+            output,
+            lists_reads: false,
+        }
+    }
+
+    /// Runs those of `steps` that are out of date, side by side, and returns the outputs of all.
+    pub fn run(&self, steps: Vec<Step>, context: &mut Context) -> Result<Vec<PathBuf>, Error> {
+        let outputs = steps.iter().map(|step| step.output.clone()).collect();
+        let explain = |step: &Step, output: &Output| self.failure(step, output);
+        self.runner.run(steps, context, explain)?;
+        Ok(outputs)
+    }
+
+    pub fn run_one(&self, step: Step, context: &mut Context) -> Result<PathBuf, Error> {
+        let output = step.output.clone();
+        self.run(vec![step], context).map(|_| output)
+    }
+
+    fn failure(&self, step: &Step, output: &Output) -> Error {
+        let log = log_of(output);
+        let for_source = || {
+            let source = step.inputs.first().filter(|_| step.lists_reads)?;
+            advice::for_cuda_habit(source, &step.headers().unwrap_or_default(), &log)
+        };
+        let (kind, advice) = match advice::for_missing_part(&log) {
+            Some(advice) => (ErrorKind::NoCompiler, Some(advice.to_owned())),
+            None => {
+                let for_archs = self.selection.advice(&self.compiler);
+                (ErrorKind::Compile, for_archs.or_else(for_source))
+            }
+        };
+        let advice = advice.map_or(String::new(), |advice| format!("\n{advice}"));
+        let (action, status) = (&step.action, output.status);
+        let message = format!("cannot {action} ({status}):\n{log}{advice}");
+        (Error::new(kind, message).with_command(&step.command)).with_log(log)
     }
 }
 
-fn log_of(output: &Output) -> String {
-    let bytes = [&output.stdout[..], &output.stderr].concat();
-    String::from_utf8_lossy(&bytes).trim_end().to_owned()
-}
-
-/// How to get the part of the toolchain whose absence `log` shows. Distributions package them apart.
-fn missing_part(log: &str) -> Option<&'static str> {
-    let cannot_execute = ["doesn't exist", "No such file", "not executable"];
-    let lacks_tool = log.lines().any(|line| {
-        line.contains("unable to execute command")
-            && cannot_execute.iter().any(|it| line.contains(it))
-    });
-    if lacks_tool || log.contains("unable to find 'llvm-objcopy'") {
-        Some(
-            "clang needs lld, clang-offload-bundler and llvm-objcopy. Install those of its version \
-             (Debian, Ubuntu: lld-N, clang-tools-N, llvm-N), or set HIP_CLANG_PATH to ROCm's clang.",
-        )
-    } else if log.contains("'cmath' file not found") || log.contains("standard C++ header") {
-        Some(
-            "clang finds no C++ standard library for the target. Install its headers: on Linux \
-             those of the newest GCC present (Debian, Ubuntu: libstdc++-N-dev), on Windows Visual \
-             Studio's C++ tools. A cross build may need flag(\"--sysroot=DIR\").",
-        )
-    } else {
-        None
-    }
-}
-
-/// The format of the device code, where the compiler's default may not do.
-fn code_object_version(archs: &[Arch], hip: Version) -> Option<&'static str> {
-    if archs.iter().any(Arch::is_generic) {
-        Some("6")
-    } else if hip.major() < 6 {
-        Some("4")
-    } else if !hip.is_at_least(6, 3) {
-        Some("5")
-    } else {
-        None
-    }
+pub fn offload_arch(arch: &Arch) -> String {
+    format!("--offload-arch={arch}")
 }
 
 /// Arguments that put `include_dir` before other copies of HIP. `--hip-path` alone has clang search
 /// it last, after `CPATH` and `/usr/include`.
-fn put_first(include_dir: &Path, work_dir: &Path) -> Vec<OsString> {
+fn put_first(include_dir: &Path, work_dir: &WorkDir) -> Vec<OsString> {
     let mut arguments = Vec::new();
     // Only `-I` precedes `CPATH`, and clang ignores it for a system folder, but not for a link's.
-    if link_dir(&include_dir.join("hip"), &work_dir.join("include/hip")).is_ok() {
-        arguments.push(joined("-I", work_dir.join("include")));
-        arguments.push("--system-header-prefix=hip/".into());
+    if let Some(dir) = work_dir.hip_only_dir() {
+        arguments.extend([joined("-I", dir), "--system-header-prefix=hip/".into()]);
     }
     // For rocBLAS and the like. But the C library's own folder must stay behind the C++ library's.
     if !include_dir.join("stdlib.h").exists() {
@@ -250,26 +276,7 @@ fn put_first(include_dir: &Path, work_dir: &Path) -> Vec<OsString> {
     arguments
 }
 
-#[cfg(unix)]
-fn link_dir(target: &Path, link: &Path) -> io::Result<()> {
-    fs::create_dir_all(link.parent().unwrap_or(link))?;
-    std::os::unix::fs::symlink(target, link)
-}
-
-/// On Windows a link takes a privilege.
-#[cfg(not(unix))]
-fn link_dir(_: &Path, _: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
-fn empty(dir: &Path) -> io::Result<()> {
-    if dir.exists() {
-        fs::remove_dir_all(dir)?;
-    }
-    fs::create_dir_all(dir)
-}
-
-fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
+pub fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut argument = OsString::from(option);
     argument.push(value);
     argument

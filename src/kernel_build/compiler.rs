@@ -1,13 +1,15 @@
 //! Chooses a clang and its device libraries.
 
-use std::env;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use super::clang::Clang;
 use super::context::{name_in_use, Context};
+use super::fingerprint::{hash, stamp};
 use super::hip::Hip;
 use super::{Build, Error, ErrorKind};
-use crate::discover::toolchain;
+use crate::discover::{toolchain, Environment};
 use crate::files;
 use crate::text::shown;
 
@@ -17,15 +19,26 @@ pub struct Compiler {
     pub device_libraries: PathBuf,
 }
 
+impl Compiler {
+    pub fn fingerprint(&self) -> u64 {
+        let entries = fs::read_dir(&self.device_libraries).into_iter().flatten();
+        let files = entries.flatten().map(|entry| entry.path());
+        let bitcode = files.filter(|file| file.extension().is_some_and(|ending| ending == "bc"));
+        let stamps: BTreeSet<_> = bitcode.map(|file| (stamp(&file), file)).collect();
+        hash((self.clang.fingerprint(), stamps))
+    }
+}
+
 pub fn find(build: &Build, hip: &Hip, context: &mut Context) -> Result<Compiler, Error> {
     let named_libraries = named_device_libraries(context);
     let asked_for = match &build.compiler {
         Some(program) => Some(given(program)?),
         None => named(context),
     };
+    let environment = &context.environment;
     let complete = |clang: Clang| {
         let libraries = named_libraries.clone();
-        match libraries.or_else(|| device_libraries_of(&clang, hip, context)) {
+        match libraries.or_else(|| device_libraries_of(&clang, hip, environment)) {
             Some(device_libraries) => Ok(Compiler {
                 clang,
                 device_libraries,
@@ -40,6 +53,9 @@ pub fn find(build: &Build, hip: &Hip, context: &mut Context) -> Result<Compiler,
     // A distribution's plain `clang++` is often not the one that its device libraries came with.
     let (mut first_error, mut broken) = (None, Vec::new());
     for program in unnamed_candidates(hip) {
+        if !hip.prefixes().any(|prefix| program.starts_with(prefix)) {
+            context.cargo.add("rerun-if-env-changed", "PATH");
+        }
         match Clang::start(&program).map(complete) {
             Ok(Ok(compiler)) => return Ok(compiler),
             Ok(Err(error)) => first_error = first_error.or(Some(error)),
@@ -47,15 +63,18 @@ pub fn find(build: &Build, hip: &Hip, context: &mut Context) -> Result<Compiler,
         }
     }
     context.notes.extend(broken);
+    context.cargo.add("rerun-if-env-changed", "PATH");
     Err(first_error.unwrap_or_else(|| no_compiler(hip)))
 }
 
 fn given(program: &Path) -> Result<Clang, Error> {
     let found = which::which(program).map_err(|_| format!("{} is no program", shown(program)));
-    found.and_then(|it| Clang::start(&it)).map_err(|reason| {
-        let message = format!("{reason}; give Build::compiler the path of a clang++");
-        Error::new(ErrorKind::NoCompiler, message)
-    })
+    found
+        .and_then(|path| Clang::start(&path))
+        .map_err(|reason| {
+            let message = format!("{reason}; give Build::compiler the path of a clang++");
+            Error::new(ErrorKind::NoCompiler, message)
+        })
 }
 
 fn named(context: &mut Context) -> Option<Clang> {
@@ -65,7 +84,7 @@ fn named(context: &mut Context) -> Option<Clang> {
             .or_else(|| numbered_in(&path).into_iter().next())
             .or_else(|| numbered_in(&path.join("bin")).into_iter().next());
         let program = program.ok_or_else(|| format!("{} holds no clang", shown(&path)));
-        match program.and_then(|it| Clang::start(&it)) {
+        match program.and_then(|path| Clang::start(&path)) {
             Ok(clang) => return Some(clang),
             Err(reason) => (context.notes).push(format!("{variable} is passed over: {reason}")),
         }
@@ -84,7 +103,7 @@ fn unnamed_candidates(hip: &Hip) -> Vec<PathBuf> {
     programs.extend(dirs.flat_map(|dir| numbered_in(&dir)));
     // A relative entry of `PATH` would run a file of the package that is being built.
     programs.retain(|program| program.is_absolute());
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     programs.retain(|program| seen.insert(files::real_path(program).ok()));
     programs
 }
@@ -115,11 +134,12 @@ fn named_device_libraries(context: &mut Context) -> Option<PathBuf> {
     None
 }
 
-fn device_libraries_of(clang: &Clang, hip: &Hip, context: &Context) -> Option<PathBuf> {
-    let environment = &context.environment;
+fn device_libraries_of(clang: &Clang, hip: &Hip, environment: &Environment) -> Option<PathBuf> {
     // Only clang itself can tell where it lives when a script wraps it: LLVM/lib/clang/NUMBER.
     let resource_dir = clang.resource_dir();
-    let llvm = resource_dir.as_deref().and_then(|it| it.ancestors().nth(3));
+    let llvm = resource_dir
+        .as_deref()
+        .and_then(|dir| dir.ancestors().nth(3));
     let mut own = resource_dir.as_deref().into_iter().chain(llvm);
     let beside = |prefix| toolchain::device_libraries(environment, Some(&clang.program), prefix);
     own.find_map(|dir| toolchain::device_libraries_at(environment, dir))
@@ -138,10 +158,11 @@ fn no_device_libraries(clang: &Clang) -> Error {
 
 fn no_compiler(hip: &Hip) -> Error {
     let prefix = hip.prefixes().next();
-    let prefix = prefix.map_or(String::new(), |it| format!("in {} or ", shown(it)));
-    let packages = match cfg!(windows) {
-        true => "AMD's HIP SDK",
-        false => "one (AMD: rocm-llvm; Debian, Ubuntu, Fedora: hipcc)",
+    let prefix = prefix.map_or(String::new(), |dir| format!("in {} or ", shown(dir)));
+    let packages = if cfg!(windows) {
+        "AMD's HIP SDK"
+    } else {
+        "one (AMD: rocm-llvm; Debian, Ubuntu, Fedora: hipcc)"
     };
     let clang = format!("clang++{}", env::consts::EXE_SUFFIX);
     let message = format!(

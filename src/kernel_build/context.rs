@@ -1,33 +1,49 @@
 //! What one build reads from its surroundings, and what it has to tell them.
 
+use std::collections::BTreeSet;
 use std::env;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
-use super::{Build, Error, ErrorKind};
+use super::formats::VERSION_6_WARNING;
+use super::{watch, Build, Error, ErrorKind};
 use crate::directives::Directives;
-use crate::discover::Environment;
+use crate::discover::{Environment, Version};
+
+pub const PIN: &str = "ROCM_HIP_SYS_VERSION";
+
+/// What Cargo has been warned of, so that a script with several builds says each thing once.
+static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
 pub struct Context {
     pub environment: Environment,
     pub cargo: Directives,
     pub is_build_script: bool,
     pub tells_cargo: bool,
+    pub started: SystemTime,
     /// What was passed over. These are warnings on success, and part of the error otherwise.
     pub notes: Vec<String>,
+    /// What the compiler said in the runs that succeeded.
+    logs: Vec<String>,
 }
 
 impl Context {
     pub fn new(build: &Build, out_dir: PathBuf) -> Self {
         let is_build_script = is_build_script();
         Self {
-            environment: match is_build_script {
-                true => Environment::of_build_script(),
-                false => Environment::current(),
+            environment: if is_build_script {
+                Environment::of_build_script()
+            } else {
+                Environment::current()
             },
             cargo: Directives::new(out_dir),
             is_build_script,
             tells_cargo: build.cargo_metadata.unwrap_or(is_build_script),
+            started: SystemTime::now(),
             notes: Vec::new(),
+            logs: Vec::new(),
         }
     }
 
@@ -37,24 +53,73 @@ impl Context {
         make: impl FnOnce(&mut Self) -> Result<PathBuf, Error>,
     ) -> Result<PathBuf, Error> {
         let mut this = Self::new(build, out_dir(build)?);
-        let notes = |error, this: &Self| {
-            let notes = this.notes.iter();
-            notes.fold(error, |error: Error, note| error.with_note(note))
-        };
-        let made = make(&mut this).map_err(|error| notes(error, &this))?;
-        if this.tells_cargo {
-            for note in &this.notes {
-                this.cargo.add("warning", note);
+        let made = this.attempt(make)?;
+        this.give_warnings(build);
+        this.tell_cargo().map(|()| made)
+    }
+
+    /// Runs `question`, and has Cargo ask again when its answer may have changed, yes or no.
+    pub fn ask(
+        build: &Build,
+        question: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut this = Self::new(build, out_dir(build)?);
+        let answer = this.attempt(question);
+        this.tell_cargo().and(answer)
+    }
+
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        let result = work(self);
+        watch::note_end_of_build(self);
+        self.notes.dedup();
+        result.map_err(|error| (self.notes.iter()).fold(error, |error, note| error.with_note(note)))
+    }
+
+    fn give_warnings(&mut self, build: &Build) {
+        if build.print_warnings {
+            let notes = self.notes.iter().map(|note| format!("warning: {note}"));
+            for text in self.logs.iter().cloned().chain(notes) {
+                // A closed stderr is no reason to fail a build.
+                let _ = writeln!(io::stderr(), "{text}");
             }
-            this.cargo.rerun_if_variables_change(&this.environment);
-            let printed = this.cargo.print();
-            printed.map_err(|message| Error::new(ErrorKind::Io, message))?;
         }
-        Ok(made)
+        if self.tells_cargo {
+            let mut warned = WARNED.lock().unwrap_or_else(PoisonError::into_inner);
+            self.notes.retain(|note| warned.insert(note.clone()));
+            for line in self.logs.iter().flat_map(|log| log.lines()) {
+                self.cargo.add("warning", line);
+            }
+            for note in &self.notes {
+                self.cargo.add("warning", note);
+            }
+        }
+    }
+
+    fn tell_cargo(mut self) -> Result<(), Error> {
+        if !self.tells_cargo {
+            return Ok(());
+        }
+        self.cargo.rerun_if_variables_change(&self.environment);
+        let printed = self.cargo.print();
+        printed.map_err(|message| Error::new(ErrorKind::Io, message))
+    }
+
+    /// Passes on what the compiler said.
+    pub fn warn(&mut self, log: &str) {
+        let lines = log.lines().filter(|line| !line.contains(VERSION_6_WARNING));
+        let log = lines.collect::<Vec<_>>().join("\n");
+        if !log.is_empty() && !self.logs.contains(&log) {
+            self.logs.push(log);
+        }
     }
 
     pub fn out_dir(&self) -> &Path {
         self.cargo.out_dir()
+    }
+
+    /// The HIP that the build is meant for, if the user names one.
+    pub fn pinned_hip(&self) -> Option<Version> {
+        Version::parse(self.environment.text(PIN)?.trim_start_matches(['v', 'V']))
     }
 }
 

@@ -1,11 +1,12 @@
 //! Why a build failed.
 
 use std::path::Path;
+use std::process::Command;
 use std::{fmt, io};
 
 use crate::text::shown;
 
-/// The sort of an [`Error`].
+/// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -17,7 +18,7 @@ pub enum ErrorKind {
     NoDeviceLibraries,
     /// There is no HIP runtime to link a static library to.
     NoRuntime,
-    /// The compiler failed; [`Error::log`] has what it wrote.
+    /// The compiler failed or wrote no output; [`Error::log`] has what it wrote.
     Compile,
     /// The archiver failed.
     Archive,
@@ -37,7 +38,7 @@ pub struct Error {
 }
 
 impl Error {
-    /// The sort of error, for a program to act on.
+    /// The kind of error, for a program to act on.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -64,6 +65,14 @@ impl Error {
     pub(super) fn with_log(self, log: String) -> Self {
         let log = Some(log);
         Self { log, ..self }
+    }
+
+    pub(super) fn with_command(self, command: &Command) -> Self {
+        let words = [command.get_program()]
+            .into_iter()
+            .chain(command.get_args());
+        let words: Vec<_> = words.map(|word| format!("{word:?}")).collect();
+        self.with_note(&format!("the command was {}", words.join(" ")))
     }
 
     pub(super) fn with_note(mut self, note: &str) -> Self {

@@ -37,7 +37,10 @@ impl Headers {
 impl Hip {
     pub fn find(context: &mut Context) -> Self {
         let installation = of_dependency(context).map_or_else(|| search(context), Ok);
-        let own = installation.as_ref().ok().and_then(|it| it.include_dir());
+        let own = installation
+            .as_ref()
+            .ok()
+            .and_then(Installation::include_dir);
         let headers = own.and_then(Headers::in_dir);
         Self {
             headers: headers.or_else(|| first_headers(context)),
@@ -47,11 +50,20 @@ impl Hip {
 
     /// The prefixes that may hold a compiler or device libraries.
     pub fn prefixes(&self) -> impl Iterator<Item = &Path> {
-        let installation = self.installation.iter().map(Installation::prefix);
+        let installation = self
+            .installation
+            .iter()
+            .flat_map(Installation::tool_prefixes);
         installation.chain(self.headers.iter().map(Headers::prefix))
     }
 
-    /// Headers for device code, which any runtime can load.
+    /// The versions of the runtime and of the headers, as far as they were found.
+    pub fn versions(&self) -> impl Iterator<Item = Version> + '_ {
+        let runtime = self.installation.iter().map(Installation::version);
+        runtime.chain(self.headers.iter().map(|headers| headers.version))
+    }
+
+    /// Headers for code that is tied to no runtime.
     pub fn any_headers(&self, context: &mut Context) -> Result<&Headers, Error> {
         let headers = self.headers.as_ref();
         let headers = headers.ok_or_else(|| self.no_headers(context))?;
@@ -77,26 +89,28 @@ impl Hip {
 
     fn installation_without_headers(&self) -> Option<&Installation> {
         let installation = self.installation.as_ref().ok();
-        installation.filter(|it| it.include_dir().is_none())
+        installation.filter(|found| found.include_dir().is_none())
     }
 
     fn no_headers(&self, context: &Context) -> Error {
         let environment = &context.environment;
-        let variable = match environment.is_cross_build {
-            true => format!("ROCM_PATH_{}", environment.target.as_suffix()),
-            false => "ROCM_PATH".to_owned(),
+        let variable = if environment.is_cross_build {
+            format!("ROCM_PATH_{}", environment.target.as_suffix())
+        } else {
+            "ROCM_PATH".to_owned()
         };
-        let packages = match environment.target.is_windows() {
-            true => "AMD's HIP SDK",
-            false => "them (AMD: hip-dev; Debian, Ubuntu: libamdhip64-dev; Fedora: rocm-hip-devel)",
+        let packages = if environment.target.is_windows() {
+            "AMD's HIP SDK"
+        } else {
+            "them (AMD: hip-dev; Debian, Ubuntu: libamdhip64-dev; Fedora: rocm-hip-devel)"
         };
         let fix =
             format!("Install {packages}, or set {variable} to the folder that holds include/hip.");
         let message = match &self.installation {
-            Ok(it) => format!(
+            Ok(runtime) => format!(
                 "HIP {} in {} has no headers (hip/hip_runtime.h) of its version. {fix}",
-                it.version(),
-                shown(it.prefix())
+                runtime.version(),
+                shown(runtime.prefix())
             ),
             Err(not_found) => {
                 format!(

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Build, Error};
 use crate::files;
+use crate::os_bytes;
 use crate::text::{printable, shown};
 
 /// Leaves room for a prefix and a suffix in a file name.
@@ -13,7 +14,9 @@ const MAX_NAME_BYTES: usize = 128;
 /// `name`, which goes into file names and a linker's arguments, less the decoration of its file.
 pub fn output_name<'a>(name: &'a str, prefix: &str, suffix: &str) -> Result<&'a str, Error> {
     let bare = name.strip_prefix(prefix);
-    let bare = bare.and_then(|it| it.strip_suffix(suffix)).unwrap_or(name);
+    let bare = bare
+        .and_then(|rest| rest.strip_suffix(suffix))
+        .unwrap_or(name);
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let is_plain = bare.chars().all(|c| is_word(c) || "-.+".contains(c));
     if is_plain && bare.starts_with(is_word) && bare.len() <= MAX_NAME_BYTES {
@@ -32,8 +35,8 @@ pub fn sources(build: &Build) -> Result<Vec<PathBuf>, Error> {
     for path in &build.files {
         let real = files::open(path).and_then(|_| fs::canonicalize(path));
         let real = real.map_err(|error| {
-            let whole = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-            let message = format!("cannot read the source {}: {error}", shown(&whole));
+            let absolute = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+            let message = format!("cannot read the source {}: {error}", shown(&absolute));
             Error::invalid(format!("{message}; check the path given to Build::file"))
         })?;
         if !real_paths.contains(&real) {
@@ -41,12 +44,11 @@ pub fn sources(build: &Build) -> Result<Vec<PathBuf>, Error> {
             sources.push(as_operand(path));
         }
     }
-    match sources.is_empty() {
-        true => Err(Error::invalid(
-            "there is nothing to compile: add a source with Build::file",
-        )),
-        false => Ok(sources),
+    if sources.is_empty() {
+        let message = "there is nothing to compile: add a source with Build::file";
+        return Err(Error::invalid(message));
     }
+    Ok(sources)
 }
 
 /// The `-D` arguments.
@@ -83,6 +85,41 @@ pub fn as_operand(path: &Path) -> PathBuf {
 /// Whether the flags ask for relocatable device code, which has to be linked to be of use.
 pub fn asks_for_rdc(build: &Build) -> bool {
     let mut last_first = build.flags.iter().rev();
-    let choice = last_first.find(|it| *it == "-fgpu-rdc" || *it == "-fno-gpu-rdc");
-    choice.is_some_and(|it| it == "-fgpu-rdc")
+    let choice = last_first.find(|flag| *flag == "-fgpu-rdc" || *flag == "-fno-gpu-rdc");
+    choice.is_some_and(|flag| flag == "-fgpu-rdc")
+}
+
+/// The folders and the files that the flags name, as in `-Iinclude` and `@more-flags.txt`.
+pub fn paths_in_flags(build: &Build) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    const JOINED: [&str; 6] = ["", "@", "-I", "-isystem", "-iquote", "-idirafter"];
+    // These name files that clang writes.
+    const OUTPUTS: [&str; 3] = ["-MF", "-MJ", "--serialize-diagnostics"];
+    const NOT_READ: [&str; 4] = [
+        "-D",
+        "--sysroot",
+        "-ftime-trace",
+        "-foptimization-record-file",
+    ];
+
+    let mut paths = Vec::new();
+    let mut flags = build.flags.iter();
+    while let Some(flag) = flags.next() {
+        if OUTPUTS.iter().any(|option| flag == option) {
+            flags.next();
+            continue;
+        }
+        let flag = os_bytes::from_os(flag);
+        if NOT_READ
+            .iter()
+            .any(|start| flag.starts_with(start.as_bytes()))
+        {
+            continue;
+        }
+        let after_option = JOINED.map(|option| flag.strip_prefix(option.as_bytes()));
+        let after_equals = flag.splitn(2, |&byte| byte == b'=').nth(1);
+        let names = after_option.into_iter().chain([after_equals]);
+        paths.extend(names.flatten().map(os_bytes::to_path));
+    }
+    paths.retain(|path| path.is_dir() || path.is_file());
+    paths.into_iter().partition(|path| path.is_dir())
 }

@@ -9,8 +9,8 @@ use std::thread;
 use jobserver::Client;
 
 /// The outputs of `commands`, in their order. None starts after one has failed.
-pub fn run(commands: &mut [Command], is_build_script: bool) -> io::Result<Vec<Output>> {
-    if let [only] = commands {
+pub fn run(mut commands: Vec<&mut Command>, is_build_script: bool) -> io::Result<Vec<Output>> {
+    if let [only] = &mut commands[..] {
         return Ok(vec![only.output()?]);
     }
     // A slot is a token of the jobserver, or `None` for the job that this process counts as.
@@ -34,7 +34,7 @@ pub fn run(commands: &mut [Command], is_build_script: bool) -> io::Result<Vec<Ou
             let free = free.clone();
             threads.push(thread::Builder::new().spawn_scoped(scope, move || {
                 let output = command.output();
-                if !output.as_ref().is_ok_and(|it| it.status.success()) {
+                if !output.as_ref().is_ok_and(|output| output.status.success()) {
                     has_failed.store(true, Ordering::Relaxed);
                 }
                 if slot.is_none() {
@@ -57,7 +57,7 @@ fn client(is_build_script: bool) -> io::Result<Client> {
     let inherited = is_build_script.then(|| CARGO.get_or_init(cargos_client).clone());
     match inherited.flatten() {
         Some(client) => Ok(client),
-        None => Client::new(thread::available_parallelism().map_or(0, |it| it.get() - 1)),
+        None => Client::new(thread::available_parallelism().map_or(0, |cores| cores.get() - 1)),
     }
 }
 

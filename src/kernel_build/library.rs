@@ -1,18 +1,27 @@
 //! Host and device code as a static library, and what linking it takes.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::command::{Commands, Request};
-use super::context::{name_in_use, Context};
+use super::context::{name_in_use, Context, PIN};
 use super::hip::{Headers, Hip};
-use super::{input, Build, Error, ErrorKind};
+use super::{builtins, input, placeholder, redirect, Build, Error, ErrorKind};
 use crate::directives::link;
-use crate::discover::{Environment, Version};
+use crate::discover::Environment;
 use crate::text::shown;
 
 pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf, Error> {
     let name = input::output_name(name, "lib", ".a")?;
+    let output = context.out_dir().join(if is_msvc(&context.environment) {
+        format!("{name}.lib")
+    } else {
+        format!("lib{name}.a")
+    });
+    if let Some(variable) = placeholder::asked_by(context) {
+        placeholder::library(&output, variable, context)?;
+        return Ok(output);
+    }
     let request = Request::of(build, context)?;
     if input::asks_for_rdc(build) {
         return Err(Error::invalid(
@@ -21,24 +30,40 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
              Build::code_object, whose sources can call each other.",
         ));
     }
+    let host_flags = host_flags(build, context)?;
     let hip = Hip::find(context);
-    let headers = hip.matching_headers(context)?;
-    // Cargo hears of it only at the end, but a missing runtime shows before the slow part.
-    link_all(build, name, &hip, headers, context)?;
-    let file_name = match is_msvc(&context.environment) {
-        true => format!("{name}.lib"),
-        false => format!("lib{name}.a"),
-    };
-    let commands = Commands::prepare(request, &hip, headers, &file_name, context)?;
 
+    // Cargo hears of these only at the end, but a missing runtime shows before the slow part.
+    link_own(name, context)?;
+    let headers = if build.load_at_run_time {
+        hip.any_headers(context)?
+    } else {
+        let headers = hip.matching_headers(context)?;
+        link_hip(&hip, headers, context)?;
+        headers
+    };
+    if let Some(runtime) = cpp_runtime(build, &context.environment) {
+        context.cargo.add("rustc-link-lib", &runtime);
+    }
+
+    let commands = Commands::prepare(request, &hip, headers, &output, context)?;
+    let mut objects = commands.compile(&host_flags, context)?;
+    if build.load_at_run_time {
+        objects = redirect::through_loader(&commands, &objects, headers, &host_flags, context)?;
+    }
+    builtins::link(&commands.compiler.clang, &host_flags, &objects, context);
+    archive(name, &objects, &output, context)?;
+    commands.work_dir().sweep();
+    Ok(output)
+}
+
+/// The flags for host code of this build's target.
+pub fn host_flags(build: &Build, context: &Context) -> Result<Vec<String>, Error> {
+    if build.load_at_run_time {
+        redirect::check_target(context)?;
+    }
     let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
-    let host_flags = host_flags(&context.environment, &features);
-    let mut mode: Vec<_> = host_flags.iter().map(String::as_str).collect();
-    mode.extend(build.compress.then_some("--offload-compress"));
-    let objects = commands.objects(name, "o");
-    commands.compile(&mode, &objects, context)?;
-    archive(name, &objects, context)?;
-    Ok(context.out_dir().join(file_name))
+    Ok(flags_for(&context.environment, &features))
 }
 
 fn is_msvc(environment: &Environment) -> bool {
@@ -46,7 +71,7 @@ fn is_msvc(environment: &Environment) -> bool {
 }
 
 /// What makes the host code fit the code that rustc makes with the target features `features`.
-fn host_flags(environment: &Environment, features: &str) -> Vec<String> {
+fn flags_for(environment: &Environment, features: &str) -> Vec<String> {
     let is_windows = environment.target.is_windows();
     let mut flags = Vec::new();
     // Otherwise the default is right, and conda's and Nix's clang find their headers by it.
@@ -56,7 +81,7 @@ fn host_flags(environment: &Environment, features: &str) -> Vec<String> {
         flags.push(format!("--target={}", triple.replace("-gnullvm", "-gnu")));
     }
     if is_msvc(environment) {
-        let is_static = features.split(',').any(|it| it == "crt-static");
+        let is_static = features.split(',').any(|feature| feature == "crt-static");
         let runtime = if is_static { "static" } else { "dll" };
         flags.push(format!("-fms-runtime-lib={runtime}"));
     }
@@ -68,20 +93,14 @@ fn host_flags(environment: &Environment, features: &str) -> Vec<String> {
 
 /// The C++ runtime to link, if any. Objects for MSVC name theirs themselves.
 fn cpp_runtime(build: &Build, environment: &Environment) -> Option<String> {
-    let uses_libcxx = build.flags.iter().any(|it| it == "-stdlib=libc++")
+    let uses_libcxx = build.flags.iter().any(|flag| flag == "-stdlib=libc++")
         || environment.target.triple.ends_with("-gnullvm");
     let usual = if uses_libcxx { "c++" } else { "stdc++" };
     let named = environment.text(&name_in_use(environment, "CXXSTDLIB"));
     named.or_else(|| (!is_msvc(environment)).then(|| usual.to_owned()))
 }
 
-fn link_all(
-    build: &Build,
-    name: &str,
-    hip: &Hip,
-    headers: &Headers,
-    context: &mut Context,
-) -> Result<(), Error> {
+fn link_own(name: &str, context: &mut Context) -> Result<(), Error> {
     let dir = context.cargo.path_text(context.out_dir()).ok_or_else(|| {
         let dir = shown(context.out_dir());
         Error::invalid(format!(
@@ -92,22 +111,17 @@ fn link_all(
     cargo.add("rustc-link-search", &format!("native={dir}"));
     // A linker takes from a library only what those before it need.
     cargo.add("rustc-link-lib", &format!("static={name}"));
-    link_hip(hip, headers, context)?;
-    if let Some(runtime) = cpp_runtime(build, &context.environment) {
-        context.cargo.add("rustc-link-lib", &runtime);
-    }
     Ok(())
 }
 
 fn link_hip(hip: &Hip, headers: &Headers, context: &mut Context) -> Result<(), Error> {
-    const PIN: &str = "ROCM_HIP_SYS_VERSION";
     let pin = context.environment.text(PIN);
     let mut environment = context.environment.clone();
     if let Some(pin) = &pin {
         // A pinned build is for other machines too, so like a cross build it gets no rpath.
         environment.is_cross_build = true;
-        let pinned = Version::parse(pin.trim_start_matches(['v', 'V']));
-        if pinned.is_some_and(|it| it.major() != headers.version.major()) {
+        let pinned = context.pinned_hip();
+        if pinned.is_some_and(|pinned| pinned.major() != headers.version.major()) {
             return Err(Error::new(
                 ErrorKind::NoHeaders,
                 format!(
@@ -126,14 +140,14 @@ fn link_hip(hip: &Hip, headers: &Headers, context: &mut Context) -> Result<(), E
             Ok(())
         }
         Err(not_found) => Err(format!(
-            "Build::compile links to HIP (Build::code_object does not), but {not_found}"
+            "Build::compile links to HIP unless Build::load_at_run_time is on, but {not_found}"
         )),
     };
     linked.map_err(|message| Error::new(ErrorKind::NoRuntime, message))
 }
 
 /// cc knows each target's archiver, and `AR`.
-fn archive(name: &str, objects: &[PathBuf], context: &Context) -> Result<(), Error> {
+fn archive(name: &str, objects: &[PathBuf], output: &Path, context: &Context) -> Result<(), Error> {
     let mut archiver = cc::Build::new();
     if !context.is_build_script {
         let triple = &context.environment.target.triple;
@@ -146,12 +160,15 @@ fn archive(name: &str, objects: &[PathBuf], context: &Context) -> Result<(), Err
         .cargo_output(context.tells_cargo)
         .cargo_debug(false);
     let archived = archiver.try_create_archive(name, objects);
-    archived.map(drop).map_err(|error| {
+    let problem = archived.err().map(|error| error.to_string());
+    let problem =
+        problem.or_else(|| (!output.is_file()).then(|| "the archiver wrote nothing".into()));
+    problem.map_or(Ok(()), |error| {
         let message = format!(
             "cannot make the static library {name}: {error}\n\
              Install an archiver (binutils' ar, Visual Studio's lib.exe), or set AR to one."
         );
-        Error::new(ErrorKind::Archive, message)
+        Err(Error::new(ErrorKind::Archive, message))
     })
 }
 
@@ -173,7 +190,7 @@ mod tests {
         for (triple, is_cross_build, features, flags, runtime) in cases {
             let mut environment = Environment::for_target(triple);
             environment.is_cross_build = is_cross_build;
-            assert_eq!(host_flags(&environment, features).join(" "), flags);
+            assert_eq!(flags_for(&environment, features).join(" "), flags);
             assert_eq!(cpp_runtime(&Build::new(), &environment).as_deref(), runtime);
         }
     }

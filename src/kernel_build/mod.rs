@@ -4,13 +4,21 @@
 //! use rocm_hip_sys::build::{Build, Error};
 //!
 //! fn main() -> Result<(), Error> {
-//!     // A static library, which Cargo links together with HIP and the C++ runtime.
-//!     Build::new().file("kernel.hip.cpp").file("source.cpp").compile("kernels")?;
+//!     // A static library, whose C++ launches kernels with `<<<>>>`.
+//!     Build::new()
+//!         .files(["kernel.hip.cpp", "source.cpp"])
+//!         .load_at_run_time(true)
+//!         .compile("kernels")?;
 //!     // OUT_DIR/saxpy.hsaco, for `include_bytes!` and `hipModuleLoadData`.
 //!     Build::new().file("kernel.hip.cpp").code_object("saxpy")?;
 //!     Ok(())
 //! }
 //! ```
+//!
+//! A later build compiles only the sources whose text, headers, flags, architectures or compiler
+//! changed. On docs.rs, or with `ROCM_HIP_SYS_SKIP_KERNELS=1`, a build script writes placeholders
+//! instead. They need no toolchain and let `cargo check` and `cargo doc` pass, but the library does
+//! not link and the code object does not load.
 //!
 //! | What | Comes from the first of |
 //! |---|---|
@@ -19,18 +27,30 @@
 //! | its device libraries | `HIP_DEVICE_LIB_PATH`; the compiler's own; the installation |
 //! | the architectures | see [`Build::get_archs`] |
 
+mod advice;
 mod archs;
+mod builtins;
 mod clang;
 mod code_object;
 mod command;
 mod compiler;
 mod context;
+mod device_link;
 mod error;
+mod fingerprint;
+mod formats;
 mod hip;
 mod input;
 mod jobs;
 mod library;
+mod placeholder;
+mod reads;
+mod redirect;
+mod steps;
+mod symbols;
+mod trial;
 mod watch;
+mod work_dir;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -51,6 +71,8 @@ pub struct Build {
     flags: Vec<OsString>,
     archs: Vec<String>,
     compress: bool,
+    load_at_run_time: bool,
+    print_warnings: bool,
     compiler: Option<PathBuf>,
     out_dir: Option<PathBuf>,
     cargo_metadata: Option<bool>,
@@ -69,7 +91,7 @@ impl Build {
 
     /// Adds several sources.
     pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
-        let paths = paths.into_iter().map(|it| it.as_ref().to_owned());
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
         self.files.extend(paths);
         self
     }
@@ -81,7 +103,7 @@ impl Build {
 
     /// Adds several folders to search for headers.
     pub fn includes(&mut self, dirs: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
-        let dirs = dirs.into_iter().map(|it| it.as_ref().to_owned());
+        let dirs = dirs.into_iter().map(|dir| dir.as_ref().to_owned());
         self.includes.extend(dirs);
         self
     }
@@ -100,7 +122,7 @@ impl Build {
 
     /// Adds several arguments for clang.
     pub fn flags(&mut self, flags: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
-        let flags = flags.into_iter().map(|it| it.as_ref().to_owned());
+        let flags = flags.into_iter().map(|flag| flag.as_ref().to_owned());
         self.flags.extend(flags);
         self
     }
@@ -108,14 +130,32 @@ impl Build {
     /// Adds GPU architectures to build for. Each item is a name or a
     /// [list of names](crate::arch::parse_list): `archs(["gfx90a:xnack+", "gfx1100;gfx1201"])`.
     pub fn archs(&mut self, archs: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        let archs = archs.into_iter().map(|it| it.as_ref().to_owned());
+        let archs = archs.into_iter().map(|list| list.as_ref().to_owned());
         self.archs.extend(archs);
         self
     }
 
-    /// Compresses the device code. Off by default, because older runtimes cannot load the result.
+    /// Compresses the device code, in the format that the HIP at hand reads. It is off by default,
+    /// because some runtimes load no compressed code. For HIP 5 it only gives a warning.
     pub fn compress(&mut self, compress: bool) -> &mut Self {
         self.compress = compress;
+        self
+    }
+
+    /// Has the library of [`compile`](Self::compile) reach HIP through this crate's loader instead
+    /// of the linker. It is off by default.
+    ///
+    /// A program that contains such a library needs no rpath and no build script. It starts
+    /// without ROCm, where HIP's functions return `hipErrorInsufficientDriver`, and it runs on both
+    /// HIP 6 and HIP 7. Each function is checked at its first call, for the headers that the
+    /// sources were compiled against. Device code keeps to the formats that HIP 6.0 loads, unless
+    /// you name a generic target.
+    ///
+    /// The package needs this crate under `[dependencies]` too, and its code must name the crate,
+    /// or rustc leaves the loader out. `use rocm_hip_sys as _;` is enough. The target must be
+    /// x86-64 or AArch64.
+    pub fn load_at_run_time(&mut self, load: bool) -> &mut Self {
+        self.load_at_run_time = load;
         self
     }
 
@@ -131,11 +171,41 @@ impl Build {
         self
     }
 
-    /// Whether to tell Cargo what to link, when to rerun and what to warn of. Nothing else is ever
-    /// printed. The default is yes in a build script, and no elsewhere.
+    /// Whether to tell Cargo what to link, when to rerun and what to warn of. The default is yes in
+    /// a build script, and no elsewhere.
     pub fn cargo_metadata(&mut self, print: bool) -> &mut Self {
         self.cargo_metadata = Some(print);
         self
+    }
+
+    /// Writes the compiler's warnings to stderr, for use outside a build script. It is off by default.
+    pub fn print_warnings(&mut self, print: bool) -> &mut Self {
+        self.print_warnings = print;
+        self
+    }
+
+    /// Whether kernels can be built on this machine, for a crate whose GPU backend is optional.
+    ///
+    /// It compiles a small kernel with this build's compiler and flags, and ignores its sources.
+    /// Cargo is told to rerun the build script when a variable changes that could alter the answer.
+    /// Where placeholders are asked for, it succeeds. It does not look for the runtime that
+    /// [`compile`](Self::compile) links to without [`load_at_run_time`](Self::load_at_run_time).
+    ///
+    /// ```no_run
+    /// let mut build = rocm_hip_sys::build::Build::new();
+    /// build.file("kernels.hip").load_at_run_time(true);
+    /// if build.check_toolchain().is_ok() {
+    ///     build.compile("kernels")?;
+    ///     println!("cargo:rustc-cfg=has_kernels");
+    /// }
+    /// # Ok::<(), rocm_hip_sys::build::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The error that a real build would give, which names the missing piece.
+    pub fn check_toolchain(&self) -> Result<(), Error> {
+        Context::ask(self, |context| trial::run(self, context))
     }
 
     /// The architectures that will be built, which are never none. They are the first of:
@@ -143,9 +213,9 @@ impl Build {
     /// 1. those given to [`archs`](Self::archs);
     /// 2. those in `GPU_ARCHS`, `GPU_TARGETS`, `AMDGPU_TARGETS` or `HCC_AMDGPU_TARGET`;
     /// 3. every GPU that [the driver lists](crate::arch::driver_gpus) and the compiler knows, and
-    ///    the one that `HSA_OVERRIDE_GFX_VERSION` has them pose as;
-    /// 4. those that the compiler knows of gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030,
-    ///    gfx1100, gfx1101, gfx1102, gfx1150, gfx1151, gfx1200 and gfx1201.
+    ///    the override that `HSA_OVERRIDE_GFX_VERSION_<node>` or `HSA_OVERRIDE_GFX_VERSION` gives it;
+    /// 4. the default list, as far as the compiler knows it. It covers the Instinct GPUs from
+    ///    gfx900 to gfx950 and the common Radeons from Vega to RDNA 4.
     ///
     /// The word `native` in place of a list goes on to step 3.
     ///
@@ -158,8 +228,13 @@ impl Build {
         }
         let mut context = Context::new(self, PathBuf::new());
         let hip = hip::Hip::find(&mut context);
+        let formats = formats::Formats::of(self, &hip, &context);
+        if placeholder::asked_by(&context).is_some() {
+            let may_be_generic = formats.allows_generic_targets(None);
+            return Ok(archs::default_list(may_be_generic, |_| true));
+        }
         let compiler = compiler::find(self, &hip, &mut context)?;
-        Ok(archs::detected(&compiler, &mut context)?.archs)
+        Ok(archs::detected(&compiler, formats, &mut context)?.archs)
     }
 
     /// The architectures of steps 1 and 2 of [`get_archs`](Self::get_archs), which need no compiler.
@@ -169,13 +244,14 @@ impl Build {
     /// A name is malformed.
     pub fn get_requested_archs(&self) -> Result<Option<Vec<Arch>>, Error> {
         let context = Context::new(self, PathBuf::new());
-        Ok(archs::requested(self, &context.environment)?.map(|it| it.archs))
+        Ok(archs::requested(self, &context.environment)?.map(|selection| selection.archs))
     }
 
     /// Makes a position-independent static library of host and device code, and returns its path.
     ///
-    /// Cargo is told to link it, the HIP runtime and the C++ runtime, so the program does not
-    /// start without ROCm. The package's own programs, tests and cdylib get an rpath to HIP.
+    /// Cargo is told to link it, the C++ runtime and compiler-rt's builtins. Without
+    /// [`load_at_run_time`](Self::load_at_run_time) it also links HIP. The program then does not
+    /// start without ROCm, and only the package's own programs, tests and cdylib get an rpath.
     ///
     /// # Errors
     ///

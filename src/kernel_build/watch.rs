@@ -1,87 +1,74 @@
 //! Has Cargo rerun the build script when a file that the compiler read changes.
+//!
+//! A file that the script itself writes must not be watched. It is newer than the script's start,
+//! so Cargo would rerun the script for ever.
 
-use std::collections::BTreeSet;
+use std::env;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use super::context::Context;
-use crate::files;
-use crate::os_bytes;
+use super::fingerprint::stamp;
+use crate::files::real_path;
 
-/// Variables that clang reads by itself.
-const CLANG_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "NIX_CFLAGS_COMPILE"];
+/// When this process was inside an earlier build. A file saved then was saved by someone else.
+static BUILDS: Mutex<Vec<Range<SystemTime>>> = Mutex::new(Vec::new());
 
-/// Has clang append each header to `list`.
-///
-/// `-MD` will not do: clang reads a source once for the host and once for each GPU, and each pass
-/// overwrites that file, so it lacks headers that only some passes include.
-pub fn list_headers(command: &mut Command, list: &Path) {
-    command.env("CC_PRINT_HEADERS", "1");
-    command.env("CC_PRINT_HEADERS_FILE", list);
+/// How far a file's time may lag behind the system's clock.
+const CLOCK_LAG: Duration = Duration::from_millis(20);
+
+pub fn note_end_of_build(context: &Context) {
+    let mut builds = BUILDS.lock().unwrap_or_else(PoisonError::into_inner);
+    builds.push(context.started..SystemTime::now() - CLOCK_LAG);
 }
 
-/// Watches `files`, the headers in `lists` and clang's variables.
-pub fn all(mut files: BTreeSet<PathBuf>, lists: &[PathBuf], context: &mut Context) {
-    let lists: Result<Vec<_>, _> = lists.iter().map(fs::read).collect();
-    match lists {
-        Ok(lists) => files.extend(lists.iter().flat_map(|list| headers_in(list))),
-        Err(_) => context.notes.push(
-            "the compiler listed no headers, so a change to one will not rerun the build; \
-             set HIP_CLANG_PATH to a clang with no cache in front of it"
-                .to_owned(),
-        ),
+pub fn files<'a>(files: impl IntoIterator<Item = &'a Path>, context: &mut Context) {
+    if !context.tells_cargo {
+        return;
     }
-    let written = written_dirs(context);
-    for file in files {
-        let Ok(real) = files::real_path(&file) else {
-            continue;
+    let script = Script::of(context);
+    for file in files.into_iter().filter(|file| !script.wrote(file)) {
+        context.cargo.rerun_if_changed(file);
+    }
+}
+
+/// Where and when this build script may have written files.
+struct Script {
+    cargos_dir: Option<PathBuf>,
+    out_dir: Option<PathBuf>,
+    /// From Cargo's start of the script to the start of this build.
+    time: Option<Range<SystemTime>>,
+}
+
+impl Script {
+    fn of(context: &Context) -> Self {
+        let cargos_dir = env::var_os("OUT_DIR").and_then(|dir| real_path(dir.as_ref()).ok());
+        // Cargo touches this file as it starts the script, and compares watched files with it.
+        let started = ["../invoked.timestamp", "../run/invoked.timestamp"]
+            .iter()
+            .find_map(|file| stamp(&cargos_dir.as_ref()?.join(file)));
+        Self {
+            time: started.map(|(_, started)| started..context.started),
+            out_dir: real_path(context.out_dir()).ok(),
+            cargos_dir,
+        }
+    }
+
+    fn wrote(&self, file: &Path) -> bool {
+        let lies_in = |dir: &Option<PathBuf>| {
+            let holds = |dir| real_path(file).is_ok_and(|real| real.starts_with(dir));
+            dir.as_ref().is_some_and(holds)
         };
-        // What the build script writes is newer than its start, so Cargo would rerun it for ever.
-        if !written.iter().any(|dir| real.starts_with(dir)) {
-            // HIP's headers are read through a link that each build makes anew.
-            let is_linked = file.starts_with(context.out_dir());
-            (context.cargo).rerun_if_changed(if is_linked { &real } else { &file });
+        let (Some(time), Some((_, saved))) = (&self.time, stamp(file)) else {
+            return lies_in(&self.cargos_dir);
+        };
+        if saved < time.start {
+            return false;
         }
-    }
-    for name in CLANG_VARIABLES {
-        context.cargo.add("rerun-if-env-changed", name);
-    }
-}
-
-fn written_dirs(context: &Context) -> Vec<PathBuf> {
-    let cargos = env::var_os("OUT_DIR").map(PathBuf::from);
-    let dirs = cargos.as_deref().into_iter().chain([context.out_dir()]);
-    let dirs = dirs.flat_map(files::real_path);
-    // A folder given to `out_dir` may be the package itself, sources and all.
-    let package = files::real_path(Path::new(".")).unwrap_or_default();
-    dirs.filter(|dir| !package.starts_with(dir)).collect()
-}
-
-/// The list has a path on each line, with a backslash before each backslash and double quote.
-fn headers_in(list: &[u8]) -> impl Iterator<Item = PathBuf> + '_ {
-    let lines = list.split(|byte| b"\r\n".contains(byte));
-    lines.filter(|line| !line.is_empty()).map(|line| {
-        let (mut bytes, mut path) = (line.iter(), Vec::new());
-        while let Some(byte) = bytes.next() {
-            path.extend(if *byte == b'\\' {
-                bytes.next()
-            } else {
-                Some(byte)
-            });
-        }
-        os_bytes::to_path(&path)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_list_of_headers_is_unescaped() {
-        let list = b"C:\\\\Program Files\\\\a.h\r\n./say \\\"b\\\".h\n";
-        let expected = [r"C:\Program Files\a.h", "./say \"b\".h"].map(PathBuf::from);
-        assert_eq!(headers_in(list).collect::<Vec<_>>(), expected);
+        let builds = BUILDS.lock().unwrap_or_else(PoisonError::into_inner);
+        let by_script = time.contains(&saved) && !builds.iter().any(|span| span.contains(&saved));
+        lies_in(&self.cargos_dir) || by_script && lies_in(&self.out_dir)
     }
 }

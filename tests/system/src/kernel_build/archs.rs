@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{ensure, Result};
 
-use super::driver::{Driver, EMPTY, HOST};
+use super::driver::{kernel, Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};
 use common::process::Run;
 use common::skip::Skip;
@@ -60,6 +60,13 @@ fn every_gpu_of_the_machine_is_built_for() -> Result<()> {
         ("HSA_OVERRIDE_GFX_VERSION", "10.3.0"),
     ]);
     laptop.succeeds()?.says("archs: [gfx90c gfx1031 gfx1030]")?;
+    // Node 0 is the CPU, and there is no node 9.
+    laptop
+        .env("HSA_OVERRIDE_GFX_VERSION_1", "9.0.0")
+        .env("HSA_OVERRIDE_GFX_VERSION_9", "11.0.0");
+    laptop
+        .succeeds()?
+        .says("archs: [gfx90c gfx1031 gfx900 gfx1030]")?;
 
     // clang 19 is older than gfx1153.
     let build = |devices| {
@@ -82,11 +89,40 @@ fn the_default_list_is_cut_to_the_compiler() -> Result<()> {
     }
     let driver = Driver::new()?;
     let mut command = driver.command();
-    // All but gfx950, which clang 19 lacks.
-    command.arg("get_archs").succeeds()?.says(
-        "archs: [gfx900 gfx906 gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 \
-         gfx1151 gfx1200 gfx1201]",
-    )?;
+    // All but gfx950 and gfx1153, which clang 19 lacks.
+    let own = "archs: [gfx900 gfx906 gfx908 gfx90a gfx90c gfx942 gfx1010 gfx1011 gfx1012 gfx1030 \
+               gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
+    let generic = "gfx10-3-generic gfx11-generic]";
+    let members = "gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx1103 gfx1152]";
+    (command.arg("get_archs").succeeds()?).says(&format!("{own} {generic}"))?;
+    // HIP before 6.4 loads no generic target.
+    let [mut older, mut portable, mut strict] = [(); 3].map(|()| driver.command());
+    older.env("ROCM_PATH", downloads::fetch("6.3")?.prefix);
+    portable.arg("load_at_run_time");
+    // This clang warns of the code object version that they need.
+    strict.arg("flag=-Werror");
+    for mut command in [older, portable, strict] {
+        (command.arg("get_archs").succeeds()?).says(&format!("{own} {members}"))?;
+    }
+
+    driver.write("k.hip", &kernel("k", "7"))?;
+    let built = (driver
+        .build_script(HOST)
+        .args(["file=k.hip", "flag=-nogpuinc"]))
+    .args(["code_object=a", "code_object=a"])
+    .succeeds()?;
+    built.says("default list")?.says("GPU_ARCHS=gfx1100")?;
+    ensure!(
+        built.stdout.matches("cargo:warning").count() == 1,
+        "{built}"
+    );
+    for release in ["6.4", "7.2"] {
+        for gpu in ["gfx90c", "gfx1010", "gfx1032", "gfx1103"] {
+            let mut command = downloads::fetch(release)?.on_software_gpu(&driver.program)?;
+            command.arg(format!("find={}:k", driver.path("out/a.hsaco").display()));
+            (command.env("GPU_MODEL_DEVICES", gpu).succeeds()?).says("found")?;
+        }
+    }
 
     command.env("HIP_DEVICE_LIB_PATH", driver.path("old"));
     driver.write("old/ocml.bc", "")?;

@@ -20,6 +20,15 @@ pub const HOST: &str = "x86_64-unknown-linux-gnu";
 const EMPTY_SOURCE: &str = "__attribute__((device, used)) void empty() {}\n";
 pub const EMPTY: [&str; 3] = ["file=empty.hip", "flag=-nogpuinc", "out_dir=out"];
 
+/// A kernel that writes `value`. It compiles in an instant under `-nogpuinc`.
+pub fn kernel(name: &str, value: &str) -> String {
+    format!(
+        "struct dim3 {{ unsigned x, y, z; }};\n\
+         extern \"C\" int hipLaunchKernel(const void*, dim3, dim3, void**, __SIZE_TYPE__, void*);\n\
+         extern \"C\" __attribute__((global)) void {name}(int* cell) {{ *cell = {value}; }}\n"
+    )
+}
+
 /// A folder to build in, which holds `empty.hip`.
 pub struct Driver {
     dir: TempDir,
@@ -48,7 +57,7 @@ impl Driver {
         write_file(&self.path(relative), text)
     }
 
-    /// Writes a shell script that stands in for a program.
+    /// Writes a shell script as a mock of a program.
     pub fn script(&self, relative: &str, body: &str) -> Result<()> {
         // A test may take the ordinary tools off the driver's `PATH`.
         let path = std::env::var("PATH")?;

@@ -1,9 +1,12 @@
 //! Feature `build`, with a real clang and a real HIP that lie in separate prefixes.
 
 mod archs;
-mod driver;
+pub mod driver;
+mod incremental;
+mod no_toolchain;
 mod outputs;
 mod packages;
+mod run_time;
 mod toolchain;
 
 use crate::harness::Test;
@@ -14,6 +17,9 @@ const HIP: &str = "6.4";
 pub fn tests() -> Vec<Test> {
     let groups = [
         packages::tests(),
+        run_time::tests(),
+        no_toolchain::tests(),
+        incremental::tests(),
         outputs::tests(),
         archs::tests(),
         toolchain::tests(),

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{ensure, Result};
 
-use super::driver::{Driver, EMPTY, HOST};
+use super::driver::{kernel, Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};
 use common::paths;
 use common::process::Run;
@@ -16,6 +16,8 @@ pub fn tests() -> Vec<Test> {
         several_sources_make_one_code_object,
         only_a_build_script_prints,
         the_compilers_words_reach_the_user,
+        cuda_habits_get_their_fix,
+        compression_follows_the_runtime_and_not_the_compiler,
         bad_input_is_refused,
         sources_compile_side_by_side_within_cargos_limit,
     ]
@@ -47,12 +49,8 @@ fn generic_targets_features_and_compression() -> Result<()> {
 
 fn several_sources_make_one_code_object() -> Result<()> {
     let driver = Driver::new()?;
-    let kernel = |name, value| {
-        format!(
-            "__attribute__((device)) int twice(int);\n\
-             extern \"C\" __attribute__((global)) void {name}(int* cell) {{ *cell = {value}; }}\n"
-        )
-    };
+    let kernel =
+        |name, value| "__attribute__((device)) int twice(int);\n".to_owned() + &kernel(name, value);
     driver.write("a b/kernel.hip", &kernel("first", "twice(GIVEN)"))?;
     let second = format!("#include <value.h>\n{}", kernel("second", "VALUE"));
     driver.write("@c/kernel.hip", &second)?;
@@ -128,6 +126,46 @@ fn the_compilers_words_reach_the_user() -> Result<()> {
     Ok(())
 }
 
+fn cuda_habits_get_their_fix() -> Result<()> {
+    let driver = Driver::new()?;
+    for (source, fix) in [
+        (
+            "__global__ void k(int* x) { x[threadIdx.x] = 1; }",
+            "Add #include <hip/hip_runtime.h>",
+        ),
+        (
+            "#include <cuda_runtime.h>",
+            "Include <hip/hip_runtime.h> instead",
+        ),
+    ] {
+        driver.write("k.cu", source)?;
+        let arguments = ["file=k.cu", "archs=gfx908", "out_dir=out", "code_object=k"];
+        driver.command().args(arguments).fails()?.says(fix)?;
+    }
+    Ok(())
+}
+
+fn compression_follows_the_runtime_and_not_the_compiler() -> Result<()> {
+    let driver = Driver::new()?;
+    let clang = driver.llvm.join("bin/clang++");
+    driver.script(
+        "nix-clang",
+        &format!("exec {clang:?} --offload-compress \"$@\""),
+    )?;
+    let arguments = ["archs=gfx908", "code_object=a", "read=out/a.hsaco"];
+    (driver.command().args(EMPTY).arg("compiler=./nix-clang"))
+        .args(arguments)
+        .succeeds()?
+        .says("\nBundle: [gfx908]")?;
+    (driver.build_script(HOST).args(EMPTY).arg("compress"))
+        .args(arguments)
+        .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
+        .succeeds()?
+        .says("\nBundle: [gfx908]")?
+        .says("cargo:warning=the device code is not compressed, because HIP 5.7")?;
+    Ok(())
+}
+
 fn bad_input_is_refused() -> Result<()> {
     let driver = Driver::new()?;
     let long = format!("compile={}", "a".repeat(200));
@@ -162,10 +200,11 @@ fn sources_compile_side_by_side_within_cargos_limit() -> Result<()> {
     // It waits for a second one, then leaves a third the time to start.
     driver.script(
         "clang++",
-        r#"case " $* " in *" -c "*) ;; *) exit 0 ;; esac
+        r#"case " $* " in *" -c "*) ;; *--hip-link*) for output; do :; done; echo code >"$output"; exit ;; *) exit 0 ;; esac
         echo start >>jobs
         for _ in $(seq 600); do [ $(grep -c start jobs) -ge 2 ] && break; sleep 0.1; done
-        sleep 0.2; echo end >>jobs"#,
+        sleep 0.2; echo end >>jobs
+        for output; do :; done; echo object >"$output""#,
     )?;
     // A jobserver with one token, as under `cargo build -j2`.
     driver.script(

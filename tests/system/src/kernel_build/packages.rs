@@ -1,4 +1,4 @@
-//! Whole packages: built by Cargo, and run on the software GPU.
+//! Complete packages: built by Cargo, and run on the software GPU.
 
 use std::fs;
 use std::path::Path;
@@ -20,7 +20,7 @@ pub fn tests() -> Vec<Test> {
     ]
 }
 
-fn cargo_build(package: &Package, hip: &Release) -> Result<Command> {
+pub fn cargo_build(package: &Package, hip: &Release) -> Result<Command> {
     let mut command = package.cargo("build");
     command
         .arg("--verbose")
@@ -38,7 +38,7 @@ fn cargo_build(package: &Package, hip: &Release) -> Result<Command> {
 fn names_folder(binary: &Path, dir: &Path) -> Result<bool> {
     let (bytes, dir) = (fs::read(binary)?, dir.canonicalize()?);
     let dir = dir.as_os_str().as_encoded_bytes();
-    Ok(bytes.windows(dir.len()).any(|it| it == dir))
+    Ok(bytes.windows(dir.len()).any(|window| window == dir))
 }
 
 fn the_example_launches_both_outputs() -> Result<()> {

@@ -13,6 +13,7 @@ use common::process::Run;
 pub fn tests() -> Vec<Test> {
     tests![
         the_compiler_is_sought_in_order,
+        a_tree_of_links_has_its_own_compiler,
         named_device_libraries_are_used,
         other_headers_cannot_get_ahead,
         the_dependencys_installation_wins,
@@ -62,6 +63,33 @@ fn the_compiler_is_sought_in_order() -> Result<()> {
 
     wrap(&driver, "named/clang++-19")?;
     command.succeeds()?.says("ran named/clang++-19.")?;
+    Ok(())
+}
+
+/// Nix's `symlinkJoin` and Spack's views are such trees.
+fn a_tree_of_links_has_its_own_compiler() -> Result<()> {
+    let driver = Driver::new()?;
+    let runtime = driver.hip.runtime_library()?;
+    fs::create_dir_all(driver.path("view/lib/llvm/bin"))?;
+    for (target, link) in [
+        (runtime.clone(), "view/lib/libamdhip64.so"),
+        (driver.hip.include_dir(), "view/include"),
+        (driver.llvm.join("bin/clang++"), "view/lib/llvm/bin/clang++"),
+    ] {
+        symlink(target, driver.path(link))?;
+    }
+    let mut command = driver.build_script(HOST);
+    command.args(EMPTY).args(BUILD).env_remove("HIP_CLANG_PATH");
+    command.envs([
+        ("ROCM_PATH", driver.path("view")),
+        ("PATH", driver.path("bin")),
+    ]);
+    command.succeeds()?.says("view/lib/llvm/bin/clang++\n")?;
+    // As for a package that also has the crate under `[dependencies]`.
+    command
+        .env("DEP_ROCM_HIP_RUNTIME", runtime)
+        .env("DEP_ROCM_HIP_VERSION", "6.4.0");
+    command.succeeds()?.says("view/lib/llvm/bin/clang++\n")?;
     Ok(())
 }
 
@@ -137,8 +165,11 @@ fn a_cross_build_uses_the_targets_hip() -> Result<()> {
     (library.env("ROCM_HIP_SYS_VERSION", "6.4").succeeds()?)
         .says("cargo:rustc-link-lib=dylib=amdhip64\n")?
         .never_says("rpath")?;
-    let bytes = fs::read(driver.path("out/liba.a.hip-build/a-0.o"))?;
-    let processor = object::Object::architecture(&object::File::parse(&*bytes)?);
+    let member = Command::new("ar")
+        .arg("p")
+        .arg(driver.path("out/liba.a"))
+        .output()?;
+    let processor = object::Object::architecture(&object::File::parse(&*member.stdout)?);
     ensure!(processor == object::Architecture::Aarch64, "{processor:?}");
     Ok(())
 }

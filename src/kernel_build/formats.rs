@@ -1,0 +1,96 @@
+//! The formats of device code that the runtime at hand can load.
+
+use std::process::Command;
+
+use super::clang::Clang;
+use super::context::Context;
+use super::hip::Hip;
+use super::Build;
+use crate::arch::Arch;
+use crate::discover::Version;
+
+/// The oldest HIP that [`Build::load_at_run_time`] promises, and the guess where none is at hand.
+const PORTABLE: Version = Version::new(6, 0);
+
+/// Upstream's clang 19 says this of the version that generic targets need, and no flag stops it.
+/// HIP 6.4 loads the result.
+pub const VERSION_6_WARNING: &str = "code object v6 is still in development";
+
+const BUNDLE_VERSION: &str = "COMPRESSED_BUNDLE_FORMAT_VERSION";
+
+#[derive(Clone, Copy)]
+pub struct Formats {
+    /// The oldest runtime that has to load the code.
+    oldest: Version,
+    warnings_are_errors: bool,
+}
+
+impl Formats {
+    pub fn of(build: &Build, hip: &Hip, context: &Context) -> Self {
+        let promised = build.load_at_run_time.then_some(PORTABLE);
+        let versions = hip.versions().chain(context.pinned_hip()).chain(promised);
+        let oldest = versions.min_by_key(|version| (version.major(), version.minor()));
+        let oldest = oldest.unwrap_or(PORTABLE);
+        Self {
+            oldest,
+            warnings_are_errors: build.flags.iter().any(|flag| flag == "-Werror"),
+        }
+    }
+
+    /// Generic targets came with code object version 6.
+    fn loads_version_6(self) -> bool {
+        self.oldest.is_at_least(6, 4)
+    }
+
+    /// Whether generic targets may be chosen for a user who did not ask for them.
+    pub fn allows_generic_targets(self, clang: Option<&Clang>) -> bool {
+        let warns = clang.is_some_and(|clang| clang.major < Some(20));
+        self.loads_version_6() && !(warns && self.warnings_are_errors)
+    }
+
+    /// The code object version, where the compiler's default may be wrong.
+    pub fn code_object_version(self, archs: &[Arch]) -> Option<&'static str> {
+        if archs.iter().any(Arch::is_generic) {
+            Some("6")
+        } else if self.oldest.major() < 6 {
+            Some("4")
+        } else if self.loads_version_6() {
+            None
+        } else {
+            Some("5")
+        }
+    }
+
+    /// Whether to compress, which HIP 5 would answer with a crash.
+    pub fn compresses(self, build: &Build, context: &mut Context) -> bool {
+        let can_load = self.oldest.major() >= 6;
+        if build.compress && !can_load {
+            context.notes.push(format!(
+                "the device code is not compressed, because HIP {} could not load it",
+                self.oldest
+            ));
+        }
+        build.compress && can_load
+    }
+
+    /// Newer compilers write version 3 of the compressed bundle. HIP 6 reads only version 2, and
+    /// HIP 7 reads both, so there the user's own choice stands.
+    pub fn set_bundle_version(self, command: &mut Command, context: &Context) {
+        let chosen = context.environment.text(BUNDLE_VERSION);
+        let version = match (self.oldest.major(), chosen) {
+            (7.., Some(chosen)) => chosen,
+            (8.., None) => return,
+            _ => "2".to_owned(),
+        };
+        command.env(BUNDLE_VERSION, version);
+    }
+}
+
+/// The flag that turns compression on or off. Nix's clang compresses unless it is told not to.
+pub fn compression_flag(compresses: bool, clang: &Clang) -> Option<&'static str> {
+    if compresses {
+        Some("--offload-compress")
+    } else {
+        (clang.major >= Some(18)).then_some("--no-offload-compress")
+    }
+}

@@ -1,0 +1,40 @@
+//! Finds out whether kernels can be built here, by building one.
+
+use super::command::{Commands, Request};
+use super::context::Context;
+use super::hip::Hip;
+use super::{archs, input, library, placeholder, Build, Error};
+
+/// Under `-nogpuinc` the macro is missing, and HIP's headers do not compile.
+const SOURCE: &str = "\
+#ifdef __global__
+#include <hip/hip_runtime.h>
+extern \"C\" __global__ void trial(float* x) { *x = sinf(*x); }
+#endif
+";
+
+pub fn run(build: &Build, context: &mut Context) -> Result<(), Error> {
+    if placeholder::asked_by(context).is_some() {
+        return Ok(());
+    }
+    let request = Request {
+        build,
+        sources: Vec::new(),
+        defines: input::defines(build)?,
+        archs: archs::requested(build, &context.environment)?,
+    };
+    let hip = Hip::find(context);
+    let headers = hip.any_headers(context)?;
+    // Only a static library has host code, and only `load_at_run_time` shows that one is meant.
+    let mode = if build.load_at_run_time {
+        library::host_flags(build, context)?
+    } else {
+        vec!["--cuda-device-only".to_owned()]
+    };
+
+    let output = context.out_dir().join("toolchain-trial");
+    let mut commands = Commands::prepare(request, &hip, headers, &output, context)?;
+    commands.sources = vec![commands.work_dir().write("trial.hip", SOURCE)?];
+    commands.keep_first_arch();
+    commands.compile(&mode, context).map(drop)
+}
