@@ -37,6 +37,11 @@ impl KernelDescriptor {
         (self.resources_2 >> 1) as usize & 0x1f
     }
 
+    /// A register with the group's size and more, which no compiler asks for.
+    fn wants_group_info(&self) -> bool {
+        (self.resources_2 >> 10) & 1 != 0
+    }
+
     fn wants_group_id(&self, axis: usize) -> bool {
         (self.resources_2 >> (7 + axis)) & 1 != 0
     }
@@ -74,7 +79,10 @@ impl Dispatch {
             stop!("a dispatch has the empty group size {group_size:?}");
         }
         let mut memory = View::new(&ADDRESS_SPACE, self.device);
-        let descriptor = memory.read(self.packet.descriptor_address);
+        let descriptor: KernelDescriptor = memory.read(self.packet.descriptor_address);
+        if descriptor.wants_group_info() {
+            stop!("the scalar register with the work-group's information is not modelled");
+        }
         let counts = array::from_fn(|axis| grid_size[axis].div_ceil(group_size[axis].into()));
         let local_bytes = (local_bytes as usize).next_multiple_of(LOCAL_GRANULE);
         let groups = coordinates(counts)

@@ -1,4 +1,4 @@
-//! Scalar arithmetic: one result for the whole wave, and often a new condition code.
+//! Scalar arithmetic: one result for all lanes, and often a new condition code.
 
 use super::operand::Operand;
 use super::syntax::Statement;

@@ -161,6 +161,36 @@ mod tests {
     }
 
     #[test]
+    fn printed_operands_are_read_back_and_damaged_ones_cause_no_panic() {
+        let mut rng = fastrand::Rng::with_seed(13);
+        for _ in 0..2000 {
+            let (first, count, bits) = (rng.usize(..100), rng.usize(2..17), rng.u32(..));
+            let last = first + count - 1;
+            let mut text = format!("v_x s[{first}:{last}], -|v{first}|, {bits:#x} offset:-{count}");
+            let statement = Statement::parse(&text, 0);
+            let values = statement.exactly().unwrap().map(|operand| operand.value);
+            let expected = [
+                Value::Scalar { first, count },
+                Value::Vector { first, count: 1 },
+                Value::Literal(bits),
+            ];
+            assert_eq!(
+                (values, statement.number("offset")),
+                (expected, Some(-(count as i64))),
+                "{text}"
+            );
+
+            let at = rng.usize(..text.len());
+            text.replace_range(
+                at..=at,
+                rng.choice(["", "[", ")", "|", "-", ":", "é", "0x"])
+                    .unwrap(),
+            );
+            assert!(Statement::parse(&text, 0).operands.len() <= 3, "{text}");
+        }
+    }
+
+    #[test]
     fn symbolic_operands_become_numbers() {
         for (text, number) in [
             ("hwreg(HW_REG_MODE, 4, 2)", 0x901),

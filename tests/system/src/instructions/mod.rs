@@ -48,12 +48,13 @@ fn expressions(release: &str) -> Result<()> {
     let output = checks(release, &["expressions", "-O3"])?
         .env("GPU_MODEL_TRACE", "new")
         .succeeds()?;
-    let aimed_at = "v_div_fmas_f32 v_div_fmas_f64 v_trig_preop_f64 v_exp_f32 v_sin_f32 v_cmp_class_f64 v_fma_f16 \
-        v_pk_fma_f16 v_pk_mul_lo_u16 v_fma_mix_f32 v_fma_mixhi_f16 v_dot4_i32_i8 v_bcnt_u32_b32 v_cvt_f16_f32 _sdwa _dpp clamp \
-        ds_bpermute_b32 ds_swizzle_b32 ds_cmpst_rtn_b64 global_atomic_smin flat_atomic_inc buffer_load_dword \
-        s_bcnt1_i32_b64 s_set_gpr_idx_on s_swappc_b64";
+    let aimed_at = "v_div_fmas_f32 v_div_fmas_f64 v_trig_preop_f64 v_exp_f32 v_sin_f32
+        v_cmp_class_f64 v_fma_f16 v_pk_fma_f16 v_pk_mul_lo_u16 v_fma_mix_f32 v_fma_mixhi_f16
+        v_dot4_i32_i8 v_bcnt_u32_b32 v_cvt_f16_f32 _sdwa _dpp clamp ds_bpermute_b32 ds_swizzle_b32
+        ds_cmpst_rtn_b64 global_atomic_smin flat_atomic_inc buffer_load_dword s_bcnt1_i32_b64
+        s_set_gpr_idx_on s_swappc_b64";
     let missed: Vec<_> = aimed_at
-        .split(' ')
+        .split_whitespace()
         .filter(|name| !output.mentions(name))
         .collect();
     ensure!(missed.is_empty(), "no expression compiles to {missed:?}");

@@ -7,7 +7,8 @@ use half::{bf16, f16};
 
 pub fn checks() -> Tables {
     vec![
-        // Out of range these are undefined in C++, but compile to one instruction, which saturates as Rust does.
+        // Out of range these are undefined in C++, but compile to one instruction,
+        // which saturates as Rust does.
         exact::<f32, i32>(&[
             ("a", |a, _, _| a as i32),
             ("floorf(a)", |a, _, _| a.floor() as i32),

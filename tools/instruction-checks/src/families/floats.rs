@@ -14,13 +14,16 @@ macro_rules! basic {
                 ("a * b - c", |a, b, c| a * b - c),
                 ("-fabs(a) * b + -c", |a, b, c| -a.abs() * b + -c),
                 ("fma(a, b, c)", <$float>::mul_add),
-                ("fma(a, (decltype(a))10, (decltype(a))0.5)", |a, _, _| a.mul_add(10.0, 0.5)),
+                ("fma(a, T(10), T(0.5))", |a, _, _| a.mul_add(10.0, 0.5)),
                 ("a / b", |a, b, _| a / b),
                 ("1 / a", |a, _, _| 1.0 / a),
                 // Quotients near the smallest denormal, many of them halfway between two.
-                ("as<decltype(a)>(as<u64>(a) & 0xffff) / (1 + as<u64>(b) % 16)", |a, b, _| {
-                    <$float>::from_bits(a.to_bits() & 0xffff) / (1 + b.to_bits() % 16) as $float
-                }),
+                (
+                    "as<T>(as<u64>(a) & 0xffff) / (1 + as<u64>(b) % 16)",
+                    |a, b, _| {
+                        <$float>::from_bits(a.to_bits() & 0xffff) / (1 + b.to_bits() % 16) as $float
+                    },
+                ),
                 ("sqrt(a)", |a, _, _| a.sqrt()),
                 ("fmod(a, b)", |a, b, _| a % b),
                 ("floor(a)", |a, _, _| a.floor()),
@@ -29,26 +32,37 @@ macro_rules! basic {
                 ("rint(a)", |a, _, _| a.round_ties_even()),
                 ("round(a)", |a, _, _| a.round()),
                 ("copysign(a, b)", |a, b, _| a.copysign(b)),
-                ("ldexp(a, (i8)as<u32>(b) / 2)", |a, b, _| a * <$float>::powi(2.0, (b.to_bits() as i8 / 2).into())),
-                ("[&] { int e; auto m = frexp(a, &e); return fabs(m) < 1 && (fabs(m) >= 0.5f || m == 0) ? ldexp(m, e) : 7; }()", |a, _, _| {
-                    if a.is_finite() { a } else { 7.0 }
+                ("ldexp(a, as<i8>(b) / 2)", |a, b, _| {
+                    a * <$float>::powi(2.0, (b.to_bits() as i8 / 2).into())
                 }),
+                (
+                    "split_and_join(a)",
+                    |a, _, _| if a.is_finite() { a } else { 7.0 },
+                ),
             ]),
             // The sign of a zero is open here.
-            within::<$float, $float>(1, &[
-                ("fmin(a, b)", |a, b, _| a.min(b)),
-                ("fmax(fmax(a, b), c)", |a, b, c| a.max(b).max(c)),
-                ("fmin(fmax(a * b, (decltype(a))0), (decltype(a))1)", |a, b, _| if (a * b).is_nan() { 0.0 } else { (a * b).clamp(0.0, 1.0) }),
-                ("fmin(fmax(a + b, (decltype(a))2), (decltype(a))4)", |a, b, _| if (a + b).is_nan() { 2.0 } else { (a + b).clamp(2.0, 4.0) }),
+            within::<$float, $float>(
+                1,
+                &[
+                    ("fmin(a, b)", |a, b, _| a.min(b)),
+                    ("fmax(fmax(a, b), c)", |a, b, c| a.max(b).max(c)),
+                    ("fmin(fmax(a * b, T(0)), T(1))", |a, b, _| {
+                        (a * b).max(0.0).clamp(0.0, 1.0)
+                    }),
+                    ("fmin(fmax(a + b, T(2)), T(4))", |a, b, _| {
+                        (a + b).max(2.0).clamp(2.0, 4.0)
+                    }),
+                ],
+            ),
+            exact::<$float, u32>(&[
+                ("relations(a, b)", |a, b, _| relations(a, b)),
+                ("classes(a)", |a, _, _| {
+                    class(a.classify(), a.is_sign_negative())
+                }),
             ]),
-            exact::<$float, u32>(&[(RELATIONS, |a, b, _| relations(a, b)), (CLASS, |a, _, _| class(a.classify(), a.is_sign_negative()))]),
         ]
     };
 }
-
-const RELATIONS: &str = "(a < b) | (a <= b) << 1 | (a == b) << 2 | (a != b) << 3 | !(a > b) << 4 | !(a >= b) << 5 | __builtin_isunordered(a, b) << 6";
-const CLASS: &str = "__builtin_isfpclass(a, 0x3) | __builtin_isfpclass(a, 0x204) << 1 | __builtin_isfpclass(a, 0x108) << 2 \
-    | __builtin_isfpclass(a, 0x90) << 3 | __builtin_isfpclass(a, 0x3c) << 4";
 
 fn relations<T: PartialOrd>(a: T, b: T) -> u32 {
     let (greater, at_least) = (a > b, a >= b);
@@ -140,8 +154,10 @@ pub fn checks() -> Tables {
             ],
         ),
         exact::<f16, u32>(&[
-            (RELATIONS, |a, b, _| relations(a, b)),
-            (CLASS, |a, _, _| class(a.classify(), a.is_sign_negative())),
+            ("relations(a, b)", |a, b, _| relations(a, b)),
+            ("classes(a)", |a, _, _| {
+                class(a.classify(), a.is_sign_negative())
+            }),
         ]),
     ];
     [basic!(f32), basic!(f64), half]

@@ -20,43 +20,113 @@ pub fn checks() -> Tables {
     vec![
         across_all_lanes(&[
             ("__lane_id()", |_, _, lane| lane as u32),
-            ("__shfl(a, b % 64)", |a, b, lane| a[b[lane] as usize % LANES]),
+            ("__shfl(a, b % 64)", |a, b, lane| {
+                a[b[lane] as usize % LANES]
+            }),
             ("__shfl_xor(a, 37)", |a, _, lane| a[lane ^ 37]),
-            ("__shfl_up(a, 3, 16)", |a, _, lane| a[if lane % 16 < 3 { lane } else { lane - 3 }]),
-            ("__shfl_down(a, 5)", |a, _, lane| *a.get(lane + 5).unwrap_or(&a[lane])),
+            ("__shfl_up(a, 3, 16)", |a, _, lane| {
+                a[if lane % 16 < 3 { lane } else { lane - 3 }]
+            }),
+            ("__shfl_down(a, 5)", |a, _, lane| {
+                *a.get(lane + 5).unwrap_or(&a[lane])
+            }),
             ("__builtin_amdgcn_readlane(a, 42)", |a, _, _| a[42]),
-            ("__builtin_amdgcn_ds_permute(4 * (lane + 7), a)", |a, _, lane| a[(lane + LANES - 7) % LANES]),
-            ("__builtin_amdgcn_ds_swizzle(a, 0x401f)", |a, _, lane| a[lane ^ 16]),
-            ("__builtin_amdgcn_ds_swizzle(a, 0x00b8)", |a, _, lane| a[lane / 8 * 8 + 5]),
-            ("__builtin_amdgcn_ds_swizzle(a, 0x80b1)", |a, _, lane| a[lane ^ 1]),
+            (
+                "__builtin_amdgcn_ds_permute(4 * (lane + 7), a)",
+                |a, _, lane| a[(lane + LANES - 7) % LANES],
+            ),
+            ("__builtin_amdgcn_ds_swizzle(a, 0x401f)", |a, _, lane| {
+                a[lane ^ 16]
+            }),
+            ("__builtin_amdgcn_ds_swizzle(a, 0x00b8)", |a, _, lane| {
+                a[lane / 8 * 8 + 5]
+            }),
+            ("__builtin_amdgcn_ds_swizzle(a, 0x80b1)", |a, _, lane| {
+                a[lane ^ 1]
+            }),
             ("__ockl_wfred_add_u32(a)", |a, _, _| sum(a)),
-            ("__ockl_wfred_max_u32(a)", |a, _, _| a.iter().copied().fold(0, u32::max)),
-            ("__ockl_wfscan_add_u32(a, true)", |a, _, lane| sum(&a[..=lane])),
-            ("__ockl_wfscan_add_u32(a, false)", |a, _, lane| sum(&a[..lane])),
+            ("__ockl_wfred_max_u32(a)", |a, _, _| {
+                a.iter().copied().fold(0, u32::max)
+            }),
+            ("__ockl_wfscan_add_u32(a, true)", |a, _, lane| {
+                sum(&a[..=lane])
+            }),
+            ("__ockl_wfscan_add_u32(a, false)", |a, _, lane| {
+                sum(&a[..lane])
+            }),
             // A lane that DPP does not write keeps `b`.
             ("DPP(0x1b, 15, 15, false)", |a, _, lane| a[lane ^ 3]),
-            ("DPP(0x103, 15, 15, false)", |a, b, lane| *row(a, lane).get(lane % 16 + 3).unwrap_or(&b[lane])),
-            ("b + DPP(0x112, 15, 15, true)", |a, b, lane| b[lane].wrapping_add(if lane % 16 < 2 { 0 } else { a[lane - 2] })),
-            ("DPP(0x125, 15, 15, false)", |a, _, lane| row(a, lane)[(lane + 11) % 16]),
-            ("DPP(0x130, 15, 15, false)", |a, b, lane| *a.get(lane + 1).unwrap_or(&b[lane])),
-            ("DPP(0x134, 15, 15, false)", |a, _, lane| a[(lane + 1) % LANES]),
-            ("DPP(0x13c, 15, 15, false)", |a, _, lane| a[(lane + 63) % LANES]),
-            ("DPP(0x140, 5, 15, false)", |a, b, lane| if lane % 32 < 16 { row(a, lane)[15 - lane % 16] } else { b[lane] }),
-            ("DPP(0x141, 15, 3, false)", |a, b, lane| if lane % 16 < 8 { row(a, lane)[7 - lane % 16] } else { b[lane] }),
-            ("DPP(0x142, 10, 15, false)", |a, b, lane| if lane % 32 < 16 { b[lane] } else { a[lane / 16 * 16 - 1] }),
-            ("DPP(0x143, 12, 15, false)", |a, b, lane| if lane < 32 { b[lane] } else { a[31] }),
+            ("DPP(0x103, 15, 15, false)", |a, b, lane| {
+                *row(a, lane).get(lane % 16 + 3).unwrap_or(&b[lane])
+            }),
+            ("b + DPP(0x112, 15, 15, true)", |a, b, lane| {
+                b[lane].wrapping_add(if lane % 16 < 2 { 0 } else { a[lane - 2] })
+            }),
+            ("DPP(0x125, 15, 15, false)", |a, _, lane| {
+                row(a, lane)[(lane + 11) % 16]
+            }),
+            ("DPP(0x130, 15, 15, false)", |a, b, lane| {
+                *a.get(lane + 1).unwrap_or(&b[lane])
+            }),
+            ("DPP(0x134, 15, 15, false)", |a, _, lane| {
+                a[(lane + 1) % LANES]
+            }),
+            ("DPP(0x13c, 15, 15, false)", |a, _, lane| {
+                a[(lane + 63) % LANES]
+            }),
+            ("DPP(0x140, 5, 15, false)", |a, b, lane| {
+                if lane % 32 < 16 {
+                    row(a, lane)[15 - lane % 16]
+                } else {
+                    b[lane]
+                }
+            }),
+            ("DPP(0x141, 15, 3, false)", |a, b, lane| {
+                if lane % 16 < 8 {
+                    row(a, lane)[7 - lane % 16]
+                } else {
+                    b[lane]
+                }
+            }),
+            ("DPP(0x142, 10, 15, false)", |a, b, lane| {
+                if lane % 32 < 16 {
+                    b[lane]
+                } else {
+                    a[lane / 16 * 16 - 1]
+                }
+            }),
+            ("DPP(0x143, 12, 15, false)", |a, b, lane| {
+                if lane < 32 {
+                    b[lane]
+                } else {
+                    a[31]
+                }
+            }),
         ]),
         across_active_lanes(&[
             ("__builtin_amdgcn_readfirstlane(a)", |a, _, _| a[1]),
-            ("__popcll(__ballot(a < b))", |a, b, _| active().filter(|&lane| a[lane] < b[lane]).count() as u32),
-            ("__any(a == 1) + 2 * __all(a != 2)", |a, _, _| {
-                u32::from(active().any(|lane| a[lane] == 1)) + 2 * u32::from(active().all(|lane| a[lane] != 2))
+            ("__popcll(__ballot(a < b))", |a, b, _| {
+                active().filter(|&lane| a[lane] < b[lane]).count() as u32
             }),
-            ("__builtin_amdgcn_ds_bpermute(4 * (lane ^ 1), a)", |a, _, lane| if is_active(lane ^ 1) { a[lane ^ 1] } else { 0 }),
-            ("DPP(0xb1, 15, 15, false)", |a, b, lane| if is_active(lane ^ 1) { a[lane ^ 1] } else { b[lane] }),
+            ("__any(a == 1) + 2 * __all(a != 2)", |a, _, _| {
+                u32::from(active().any(|lane| a[lane] == 1))
+                    + 2 * u32::from(active().all(|lane| a[lane] != 2))
+            }),
+            (
+                "__builtin_amdgcn_ds_bpermute(4 * (lane ^ 1), a)",
+                |a, _, lane| if is_active(lane ^ 1) { a[lane ^ 1] } else { 0 },
+            ),
+            ("DPP(0xb1, 15, 15, false)", |a, b, lane| {
+                if is_active(lane ^ 1) {
+                    a[lane ^ 1]
+                } else {
+                    b[lane]
+                }
+            }),
             // The compiler turns an atomic on one address into a scan over the active lanes.
-            ("[&] { __shared__ u32 sums[2]; u32* sum = &sums[__builtin_amdgcn_readfirstlane(thread / 64)];
-                *(volatile u32*)sum = 0; atomicAdd(sum, a); return *(volatile u32*)sum; }()", |a, _, _| sum(active().map(|lane| &a[lane]))),
+            ("add_to_the_waves_cell(a)", |a, _, _| {
+                sum(active().map(|lane| &a[lane]))
+            }),
         ]),
     ]
 }

@@ -12,22 +12,48 @@ fn with_bytes(word: u64, at: usize, bytes: &[u8]) -> u64 {
 pub fn accesses() -> Tables {
     vec![
         exact::<u64, u64>(&[
-            ("((i8*)&in[3 * item])[b % 8]", |a, b, _| (a >> (8 * (b % 8))) as i8 as u64),
-            ("((i16*)&in[3 * item])[b % 4]", |a, b, _| (a >> (16 * (b % 4))) as i16 as u64),
-            ("((u16*)&in[3 * item])[b % 4]", |a, b, _| (a >> (16 * (b % 4))) & 0xffff),
-            ("as<u32>(u16x2{(u16)c, ((u16*)&in[3 * item])[b % 4]})", |a, b, c| (((a >> (16 * (b % 4))) & 0xffff) << 16) | (c & 0xffff)),
-            ("in_shared(a, LOAD(i8, b % 8))", |a, b, _| (a >> (8 * (b % 8))) as i8 as u64),
-            ("in_shared(a, LOAD(u16, b % 4))", |a, b, _| (a >> (16 * (b % 4))) & 0xffff),
-            ("in_any(&out[item], a, LOAD(i16, b % 4))", |a, b, _| (a >> (16 * (b % 4))) as i16 as u64),
-            ("in_global(&out[item], a, STORE(u8, b % 8, c >> 16))", |a, b, c| with_bytes(a, b as usize % 8, &c.to_le_bytes()[2..3])),
-            ("in_shared(a, STORE(u16, b % 4, c >> 16))", |a, b, c| with_bytes(a, b as usize % 4 * 2, &c.to_le_bytes()[2..4])),
-            ("in_any(&out[item], a, STORE(u32, b % 2, c))", |a, b, c| with_bytes(a, b as usize % 2 * 4, &c.to_le_bytes()[..4])),
-            ("[&] { u64 cell = a; return STORE(u16, b % 4, c)(opaque(&cell)); }()", |a, b, c| with_bytes(a, b as usize % 4 * 2, &c.to_le_bytes()[..2])),
-            ("in_shared(vector<u64, 2>{a, b}, [&](auto* p) { vector<u64, 2> both = *(volatile vector<u64, 2>*)p; return both.x - both.y; })", |a, b, _| a.wrapping_sub(b)),
+            ("((i8*)&in[3 * item])[b % 8]", |a, b, _| {
+                (a >> (8 * (b % 8))) as i8 as u64
+            }),
+            ("((i16*)&in[3 * item])[b % 4]", |a, b, _| {
+                (a >> (16 * (b % 4))) as i16 as u64
+            }),
+            ("((u16*)&in[3 * item])[b % 4]", |a, b, _| {
+                (a >> (16 * (b % 4))) & 0xffff
+            }),
+            (
+                "as<u32>(u16x2{(u16)c, ((u16*)&in[3 * item])[b % 4]})",
+                |a, b, c| (((a >> (16 * (b % 4))) & 0xffff) << 16) | (c & 0xffff),
+            ),
+            ("in_shared(a, LOAD(i8, b % 8))", |a, b, _| {
+                (a >> (8 * (b % 8))) as i8 as u64
+            }),
+            ("in_shared(a, LOAD(u16, b % 4))", |a, b, _| {
+                (a >> (16 * (b % 4))) & 0xffff
+            }),
+            ("in_any(&out[item], a, LOAD(i16, b % 4))", |a, b, _| {
+                (a >> (16 * (b % 4))) as i16 as u64
+            }),
+            (
+                "in_global(&out[item], a, STORE(u8, b % 8, c >> 16))",
+                |a, b, c| with_bytes(a, b as usize % 8, &c.to_le_bytes()[2..3]),
+            ),
+            ("in_shared(a, STORE(u16, b % 4, c >> 16))", |a, b, c| {
+                with_bytes(a, b as usize % 4 * 2, &c.to_le_bytes()[2..4])
+            }),
+            ("in_any(&out[item], a, STORE(u32, b % 2, c))", |a, b, c| {
+                with_bytes(a, b as usize % 2 * 4, &c.to_le_bytes()[..4])
+            }),
+            ("STORE(u16, b % 4, c)(opaque(&a))", |a, b, c| {
+                with_bytes(a, b as usize % 4 * 2, &c.to_le_bytes()[..2])
+            }),
+            ("subtract_in_shared(a, b)", |a, b, _| a.wrapping_sub(b)),
         ]),
         across_active_lanes(&[
             // Each lane has six words of arguments, of which the first is `a`.
-            ("from_buffer(in, 240, 6 * (b % 64))", |a, b, lane| *a[..40].get(b[lane] as usize % 64).unwrap_or(&0)),
+            ("from_buffer(in, 240, 6 * (b % 64))", |a, b, lane| {
+                *a[..40].get(b[lane] as usize % 64).unwrap_or(&0)
+            }),
         ]),
     ]
 }
@@ -92,15 +118,35 @@ pub fn atomics() -> Tables {
 
 pub fn stack_and_calls() -> Tables {
     vec![
-        on_both_units::<u32, u32>(&[("from_registers(a, b, c)", |a, b, c| if b % 32 == c % 32 { 7 } else { a.wrapping_mul(c % 32) })]),
+        on_both_units::<u32, u32>(&[("from_registers(a, b, c)", |a, b, c| {
+            if b % 32 == c % 32 {
+                7
+            } else {
+                a.wrapping_mul(c % 32)
+            }
+        })]),
         exact::<u32, u32>(&[
             ("from_stack(a, b, c)", |a, b, c| {
-                let value = |index| if index == b % 200 { 7 } else { a.wrapping_add(index) };
+                let value = |index| {
+                    if index == b % 200 {
+                        7
+                    } else {
+                        a.wrapping_add(index)
+                    }
+                };
                 value(c % 200).wrapping_add(value(b % 800 / 4).to_le_bytes()[b as usize % 4].into())
             }),
-            ("fibonacci(a % 8)", |a, _, _| [0, 1, 1, 2, 3, 5, 8, 13][a as usize % 8]),
-            ("(c % 2 ? sum : product)(a, b)", |a, b, c| if c % 2 == 1 { a.wrapping_add(b) } else { a.wrapping_mul(b) }),
-            ("[&] { Large large; for (u32 i = 0; i < 40; i++) large.values[i] = a ^ i; return pick(large, b); }()", |a, b, _| a ^ (b % 40)),
+            ("fibonacci(a % 8)", |a, _, _| {
+                [0, 1, 1, 2, 3, 5, 8, 13][a as usize % 8]
+            }),
+            ("(c % 2 ? sum : product)(a, b)", |a, b, c| {
+                if c % 2 == 1 {
+                    a.wrapping_add(b)
+                } else {
+                    a.wrapping_mul(b)
+                }
+            }),
+            ("pick(large(a), b)", |a, b, _| a ^ (b % 40)),
         ]),
     ]
 }

@@ -26,9 +26,10 @@ pub fn checks() -> Tables {
             ("f16x2{(f16)(a.y - b.x), (f16)(a.x * c.y)}", |a, b, c| {
                 [a[1] - b[0], a[0] * c[1]]
             }),
-            ("f16x2{c.x, (f16)__builtin_fmaf16(a.y, b.x, c.y)}", |a, b, c| {
-                [c[0], fused(a[1], b[0], c[1])]
-            }),
+            (
+                "f16x2{c.x, (f16)__builtin_fmaf16(a.y, b.x, c.y)}",
+                |a, b, c| [c[0], fused(a[1], b[0], c[1])],
+            ),
         ]),
         within::<Pair, Pair>(
             1,

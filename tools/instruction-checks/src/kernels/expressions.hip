@@ -7,14 +7,34 @@ constexpr u32 GROUP_SIZE = 128;
         u32 group = __builtin_amdgcn_workgroup_id_x();                                           \
         u32 item = shape == Uniform ? group : group * GROUP_SIZE + thread;                       \
         if (shape == Divergent && lane % 11 == 0) return;                                        \
-        Argument a = as<Argument>(in[3 * item]), b = as<Argument>(in[3 * item + 1]),             \
-                 c = as<Argument>(in[3 * item + 2]);                                             \
+        using T = Argument;                                                                      \
+        T a = as<T>(in[3 * item]), b = as<T>(in[3 * item + 1]), c = as<T>(in[3 * item + 2]);     \
         out[item] = as<u64, Result>(__VA_ARGS__);                                                \
     }
 
 extern "C" __device__ u32 __ockl_wfred_add_u32(u32);
 extern "C" __device__ u32 __ockl_wfred_max_u32(u32);
 extern "C" __device__ u32 __ockl_wfscan_add_u32(u32, bool);
+
+// A bit for each relation that holds, and for each class that `a` is in.
+template <class T> __device__ u32 relations(T a, T b) {
+    return (a < b) | (a <= b) << 1 | (a == b) << 2 | (a != b) << 3 | !(a > b) << 4 | !(a >= b) << 5 |
+           __builtin_isunordered(a, b) << 6;
+}
+template <class T> __device__ u32 classes(T a) {
+    constexpr int NANS = 0x3, INFINITE = 0x204, NORMAL = 0x108, DENORMAL = 0x90, NEGATIVE = 0x3c;
+    return __builtin_isfpclass(a, NANS) | __builtin_isfpclass(a, INFINITE) << 1 |
+           __builtin_isfpclass(a, NORMAL) << 2 | __builtin_isfpclass(a, DENORMAL) << 3 |
+           __builtin_isfpclass(a, NEGATIVE) << 4;
+}
+
+// Gives `a` back if `frexp` splits it into a proper fraction and an exponent, and 7 otherwise.
+template <class T> __device__ T split_and_join(T a) {
+    int exponent;
+    T fraction = frexp(a, &exponent);
+    bool is_proper = fabs(fraction) < 1 && (fabs(fraction) >= T(0.5) || fraction == 0);
+    return is_proper ? ldexp(fraction, exponent) : 7;
+}
 
 // Hides where a pointer leads, so that the access is a flat one and really happens.
 template <class T> __device__ T* opaque(T* pointer) {
@@ -38,11 +58,25 @@ template <class T, class Use> __device__ auto in_any(u64* cell, T initial, Use u
     return threadIdx.x % 2 ? in_global(cell, initial, flat) : in_shared(initial, flat);
 }
 
-// Applies `update` to a cell that holds `a`, in global, shared and flat memory. Gives the cell's new value
+__device__ u64 subtract_in_shared(u64 a, u64 b) {
+    return in_shared(vector<u64, 2>{a, b}, [](volatile auto* cell) {
+        vector<u64, 2> both = *cell;
+        return both.x - both.y;
+    });
+}
+
+__device__ u32 add_to_the_waves_cell(u32 a) {
+    __shared__ u32 cells[GROUP_SIZE / 64];
+    u32* cell = &cells[__builtin_amdgcn_readfirstlane(threadIdx.x / 64)];
+    *(volatile u32*)cell = 0;
+    atomicAdd(cell, a);
+    return *(volatile u32*)cell;
+}
+
+// Applies an atomic on `p` to a cell that holds `a`, in global, shared and flat memory. Gives the cell's new value
 // if all three agree and return `a`.
 #define ATOMIC(...)                                                                    \
     [&] {                                                                              \
-        using T = decltype(a);                                                         \
         auto use = [&](T* p) {                                                         \
             T old = __VA_ARGS__;                                                       \
             return as<u64>(old) == as<u64>(a) ? *(volatile T*)p : T(12345);            \
@@ -77,6 +111,11 @@ __device__ __noinline__ u32 fibonacci(u32 n) { return n < 2 ? n : fibonacci(n - 
 __device__ __noinline__ u32 sum(u32 a, u32 b) { return a + b; }
 __device__ __noinline__ u32 product(u32 a, u32 b) { return a * b; }
 struct Large { u32 values[40]; };
+__device__ Large large(u32 a) {
+    Large large;
+    for (u32 i = 0; i < 40; i++) large.values[i] = a ^ i;
+    return large;
+}
 __device__ __noinline__ u32 pick(Large large, u32 index) { return large.values[index % 40]; }
 
 // Word `index` of the arguments of the lane's wave, through a descriptor that covers only `words` of them.

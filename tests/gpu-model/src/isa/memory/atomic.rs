@@ -1,7 +1,6 @@
 //! Atomic updates. In global memory they are the host's own, so they hold between queues.
 
-use super::transfer::bytes_in_range;
-use super::{resolve, Addressing, Target};
+use super::{Addressing, Target};
 use crate::gpu::memory::View;
 use crate::isa::operand::{Operand, Value};
 use crate::isa::vector::Format::{self, F16, F32, I32, I64, U32, U64};
@@ -144,19 +143,12 @@ impl Update {
             let places = addressing(wave);
             for lane in wave.active_lanes() {
                 let values = values.map(|operand| wave.read64(&operand, lane));
-                let old = match resolve(
-                    places.space,
-                    places.addresses[lane],
-                    bytes,
-                    lane,
-                    &mut wave.scratch,
-                    memory.local,
-                ) {
-                    Target::Global(address) if bytes_in_range(&places, address, bytes) == bytes => {
+                let old = match places.target(lane, bytes, &mut wave.scratch, memory.local) {
+                    Target::Global(address) => {
                         self.in_global_memory(memory.global, address, values)
                     }
                     Target::Exclusive(bytes) => self.in_place(bytes, values),
-                    Target::Global(_) | Target::OutOfRange => 0,
+                    Target::Partial(..) | Target::OutOfRange => 0,
                 };
                 if let Some(result) = &result {
                     wave.write(result, lane, old);

@@ -79,8 +79,8 @@ fn addressing(
             start
         };
         if has_index {
-            // An element past the last gets the address at which every access is out of range.
-            places.end = u64::MAX - 1;
+            // An element past the last gets the one address that is out of range.
+            places.end = Some(u64::MAX);
             for address in &mut places.addresses {
                 let (index, offset) = (
                     *address & 0xffff_ffff,
@@ -94,11 +94,11 @@ fn addressing(
                 *address = if is_inside {
                     start + index * buffer.stride + offset + constant
                 } else {
-                    places.end
+                    u64::MAX
                 };
             }
         } else {
-            places.end = buffer.base + buffer.records * buffer.stride.max(1);
+            places.end = Some(buffer.base + buffer.records * buffer.stride.max(1));
             for address in &mut places.addresses {
                 *address += start + constant;
             }

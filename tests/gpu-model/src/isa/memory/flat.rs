@@ -75,10 +75,25 @@ mod tests {
                 "global_store_byte v1, v0, s[0:1]; global_load_dword v4, v1, s[0:1]",
                 [0x1100, 0x1101, 0x1102, 0x1103],
             ),
-            ("v_mov_b32 v3, 0x80; global_store_byte v1, v3, s[0:1]; global_load_sbyte v4, v1, s[0:1]", [0xffff_ff80; 4]),
-            ("v_mov_b32 v4, 7; global_load_short_d16_hi v4, v1, s[0:1]", [0x1110_0000, 0x1111_0000, 0x1112_0000, 0x1113_0000]),
-            ("v_mov_b32 v1, 0; global_atomic_add v4, v1, v0, s[0:1] glc", [0x1110, 0x1110, 0x1111, 0x1113]),
-            ("v_mov_b32 v3, 0x1111; global_atomic_cmpswap v1, v[2:3], s[0:1] offset:4; global_load_dword v4, v1, s[0:1]", [0x1110, 0x1110, 0x1112, 0x1113]),
+            (
+                "v_mov_b32 v3, 0x80; global_store_byte v1, v3, s[0:1];
+                global_load_sbyte v4, v1, s[0:1]",
+                [0xffff_ff80; 4],
+            ),
+            (
+                "v_mov_b32 v4, 7;
+                global_load_short_d16_hi v4, v1, s[0:1]",
+                [0x1110_0000, 0x1111_0000, 0x1112_0000, 0x1113_0000],
+            ),
+            (
+                "v_mov_b32 v1, 0; global_atomic_add v4, v1, v0, s[0:1] glc",
+                [0x1110, 0x1110, 0x1111, 0x1113],
+            ),
+            (
+                "v_mov_b32 v3, 0x1111; global_atomic_cmpswap v1, v[2:3], s[0:1] offset:4;
+                global_load_dword v4, v1, s[0:1]",
+                [0x1110, 0x1110, 0x1112, 0x1113],
+            ),
             (
                 "s_load_dwordx2 s[0:1], s[0:1], 0x4; v_lshlrev_b64 v[4:5], 0, s[0:1]",
                 [0x1112_0000_1111; 4],
@@ -96,7 +111,8 @@ mod tests {
             ("private", "scratch_load_dword v4, v2, off", [0, 1, 2, 3]),
         ] {
             let program = format!(
-                "s_mov_b64 s[0:1], src_{aperture}_base; v_mov_b32 v2, 8; v_mov_b32 v3, s1; flat_store_dword v[2:3], v0; {read}"
+                "s_mov_b64 s[0:1], src_{aperture}_base; v_mov_b32 v2, 8;
+                    v_mov_b32 v3, s1; flat_store_dword v[2:3], v0; {read}"
             );
             assert_eq!(lanes(&program, "v4"), expected, "{aperture}");
         }

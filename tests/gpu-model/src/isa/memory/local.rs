@@ -86,20 +86,24 @@ mod tests {
 
     #[test]
     fn local_memory() {
-        let reverse = "v_lshlrev_b32 v1, 2, v0; ds_write_b32 v1, v0 offset:16; v_sub_u32 v1, 0, v1; ds_read_b32 v2, v1 offset:28";
+        let reverse = "v_lshlrev_b32 v1, 2, v0; ds_write_b32 v1, v0 offset:16;
+            v_sub_u32 v1, 0, v1; ds_read_b32 v2, v1 offset:28";
         assert_eq!(lanes(reverse, "v2"), [3, 2, 1, 0]);
-        let swap = "v_lshlrev_b32 v2, 2, v0; v_mov_b32 v1, 9; ds_write2_b32 v2, v0, v1 offset1:4; ds_read2_b32 v[2:3], v2 offset0:4";
+        let swap = "v_lshlrev_b32 v2, 2, v0; v_mov_b32 v1, 9;
+            ds_write2_b32 v2, v0, v1 offset1:4; ds_read2_b32 v[2:3], v2 offset0:4";
         assert_eq!(
             lanes(swap, "v[2:3]"),
             [0, 1, 2, 3].map(|lane| (lane << 32) | 9)
         );
-        let far = "v_lshlrev_b32 v1, 2, v0; ds_write_b32 v1, v0 offset:512; ds_read2st64_b32 v[2:3], v1 offset0:2";
+        let far = "v_lshlrev_b32 v1, 2, v0;
+            ds_write_b32 v1, v0 offset:512; ds_read2st64_b32 v[2:3], v1 offset0:2";
         assert_eq!(lanes(far, "v[2:3]"), [0, 1, 2, 3]);
     }
 
     #[test]
     fn past_its_end_local_memory_reads_as_zero() {
-        let program = "v_lshlrev_b32 v1, 2, v0; v_mov_b32 v2, 9; ds_write_b32 v1, v2 offset:1016; ds_read_b32 v2, v1 offset:1016";
+        let program = "v_lshlrev_b32 v1, 2, v0; v_mov_b32 v2, 9;
+            ds_write_b32 v1, v2 offset:1016; ds_read_b32 v2, v1 offset:1016";
         assert_eq!(lanes(program, "v2"), [9, 9, 0, 0]);
     }
 

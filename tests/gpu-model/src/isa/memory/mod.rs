@@ -17,6 +17,8 @@ use super::wave::{Lanes, Wave, LANES};
 use super::Action;
 use crate::gpu::memory::View;
 
+const WORD: usize = 4;
+
 // The first and last flat addresses of the local and the private memory, as the real driver
 // chooses them for a GFX9 device.
 pub const LOCAL_APERTURE: [u64; 2] = [1 << 48, (1 << 48) + u32::MAX as u64];
@@ -43,7 +45,7 @@ struct Places {
     space: Space,
     addresses: Lanes,
     /// The address at which a buffer ends. Beyond it, loads give zero and stores do nothing.
-    end: u64,
+    end: Option<u64>,
 }
 
 impl Places {
@@ -51,7 +53,50 @@ impl Places {
         Self {
             space,
             addresses,
-            end: u64::MAX,
+            end: None,
+        }
+    }
+
+    /// `scratch` is the wave's, and `local` its group's.
+    #[inline]
+    fn target<'a>(
+        &self,
+        lane: usize,
+        bytes: usize,
+        scratch: &'a mut [u8],
+        local: &'a mut [u8],
+    ) -> Target<'a> {
+        let address = self.addresses[lane];
+        let space = match self.space {
+            Space::Flat if address >> 32 == LOCAL_APERTURE[0] >> 32 => Space::Local,
+            Space::Flat if address >> 32 == PRIVATE_APERTURE[0] >> 32 => Space::Private,
+            other => other,
+        };
+        // These addresses wrap at 32 bits, which compilers use for negative offsets.
+        let start = address as u32 as usize;
+        match space {
+            Space::Global | Space::Flat => self.global_target(address, bytes),
+            // The ISA defines this case, and Tensile's kernels prefetch past the end.
+            Space::Local => local
+                .get_mut(start..start + bytes)
+                .map_or(Target::OutOfRange, Target::Exclusive),
+            Space::Private => {
+                let size = scratch.len() / LANES;
+                if start + bytes > size {
+                    stop!("{bytes} bytes at {start:#x} are outside a work-item's {size} bytes of scratch memory");
+                }
+                Target::Exclusive(&mut scratch[lane * size + start..][..bytes])
+            }
+        }
+    }
+
+    /// Each word is checked against the end of a buffer by itself.
+    #[inline]
+    fn global_target(&self, address: u64, bytes: usize) -> Target<'static> {
+        match self.end.map(|end| end.saturating_sub(address) as usize) {
+            Some(room) if room < bytes && room < WORD => Target::OutOfRange,
+            Some(room) if room < bytes => Target::Partial(address, room / WORD * WORD),
+            _ => Target::Global(address),
         }
     }
 }
@@ -62,42 +107,11 @@ type Addressing = Box<dyn Fn(&Wave) -> Places>;
 /// The memory behind one lane's access.
 enum Target<'a> {
     Global(u64),
+    /// An access that crosses the end of its buffer, and how many of its bytes lie before that.
+    Partial(u64, usize),
     /// Memory that no other thread of the host reaches.
     Exclusive(&'a mut [u8]),
     OutOfRange,
-}
-
-/// `scratch` is the wave's, and `local` its group's.
-#[inline]
-fn resolve<'a>(
-    space: Space,
-    address: u64,
-    bytes: usize,
-    lane: usize,
-    scratch: &'a mut [u8],
-    local: &'a mut [u8],
-) -> Target<'a> {
-    let space = match space {
-        Space::Flat if address >> 32 == LOCAL_APERTURE[0] >> 32 => Space::Local,
-        Space::Flat if address >> 32 == PRIVATE_APERTURE[0] >> 32 => Space::Private,
-        other => other,
-    };
-    // These addresses wrap at 32 bits, which compilers use for negative offsets.
-    let start = address as u32 as usize;
-    match space {
-        Space::Global | Space::Flat => Target::Global(address),
-        // The ISA defines this case, and Tensile's kernels prefetch past the end.
-        Space::Local => local
-            .get_mut(start..start + bytes)
-            .map_or(Target::OutOfRange, Target::Exclusive),
-        Space::Private => {
-            let size = scratch.len() / LANES;
-            if start + bytes > size {
-                stop!("{bytes} bytes at {start:#x} are outside a work-item's {size} bytes of scratch memory");
-            }
-            Target::Exclusive(&mut scratch[lane * size + start..][..bytes])
-        }
-    }
 }
 
 pub fn action(statement: &Statement) -> Option<Action> {

@@ -1,4 +1,4 @@
-//! Loads, stores and atomics on scalar registers, which happen once for the whole wave.
+//! Loads, stores and atomics on scalar registers, which happen once for all lanes.
 
 use super::atomic::Update;
 use super::buffer::Descriptor;

@@ -1,11 +1,9 @@
 //! Moves data between vector registers and memory.
 
-use super::{resolve, Addressing, Memory, Places, Target};
+use super::{Addressing, Memory, Places, Target, WORD};
 use crate::isa::operand::Operand;
 use crate::isa::wave::Wave;
 use crate::isa::Action;
-
-const WORD: usize = 4;
 
 /// The registers of a load or a store, and how a value of less than a word lies in them.
 #[derive(Clone, Copy)]
@@ -77,20 +75,11 @@ impl Data {
         for lane in wave.active_lanes() {
             let mut words = [[0; WORD]; 4];
             let bytes = &mut words.as_flattened_mut()[..BYTES];
-            let address = places.addresses[lane];
-            match resolve(
-                places.space,
-                address,
-                BYTES,
-                lane,
-                &mut wave.scratch,
-                memory.local,
-            ) {
-                Target::Global(_) => match bytes_in_range(places, address, BYTES) {
-                    0 => {}
-                    length if length == BYTES => memory.global.read_bytes(address, bytes),
-                    length => memory.global.read_bytes(address, &mut bytes[..length]),
-                },
+            match places.target(lane, BYTES, &mut wave.scratch, memory.local) {
+                Target::Global(address) => memory.global.read_bytes(address, bytes),
+                Target::Partial(address, length) => {
+                    memory.global.read_bytes(address, &mut bytes[..length])
+                }
                 Target::Exclusive(source) => bytes.copy_from_slice(&source[..BYTES]),
                 Target::OutOfRange => {}
             }
@@ -132,35 +121,15 @@ impl Data {
                     .to_le_bytes();
             }
             let bytes = &words.as_flattened()[..BYTES];
-            let address = places.addresses[lane];
-            match resolve(
-                places.space,
-                address,
-                BYTES,
-                lane,
-                &mut wave.scratch,
-                memory.local,
-            ) {
-                Target::Global(_) => match bytes_in_range(places, address, BYTES) {
-                    0 => {}
-                    length if length == BYTES => memory.global.write_bytes(address, bytes),
-                    length => memory.global.write_bytes(address, &bytes[..length]),
-                },
+            match places.target(lane, BYTES, &mut wave.scratch, memory.local) {
+                Target::Global(address) => memory.global.write_bytes(address, bytes),
+                Target::Partial(address, length) => {
+                    memory.global.write_bytes(address, &bytes[..length])
+                }
                 Target::Exclusive(target) => target[..BYTES].copy_from_slice(bytes),
                 Target::OutOfRange => {}
             }
         }
-    }
-}
-
-/// How much of an access lies before the end of its buffer. Each word is checked by itself.
-pub fn bytes_in_range(places: &Places, address: u64, bytes: usize) -> usize {
-    let room = places.end.saturating_sub(address);
-    // An access that is not to a buffer has no end, and faults where it reaches no memory.
-    if room >= bytes as u64 || places.end == u64::MAX {
-        bytes
-    } else {
-        room as usize / WORD * WORD
     }
 }
 
