@@ -122,7 +122,10 @@ __device__ __noinline__ u32 pick(Large large, u32 index) { return large.values[i
 __device__ u32 from_buffer(const u64* in, u32 words, u32 index) {
     void* start = (void*)(in + 3 * GROUP_SIZE * blockIdx.x + 3 * (threadIdx.x & 64));
     auto buffer = __builtin_amdgcn_make_buffer_rsrc(start, 0, 4 * words, 0x20000);
-    return __builtin_amdgcn_raw_buffer_load_b32(buffer, 4 * index, 0, 0);
+    // The compiler puts the 400 into the instruction, and leaves the register negative in some lanes.
+    u32 offset = 4 * index - 400;
+    asm("" : "+v"(offset));
+    return __builtin_amdgcn_raw_buffer_load_b32(buffer, offset + 400, 0, 0);
 }
 
 #define DPP(control, rows, banks, zero) __builtin_amdgcn_update_dpp(b, a, control, rows, banks, zero)

@@ -66,7 +66,7 @@ fn addressing(
     statement: &Statement,
 ) -> Option<Addressing> {
     let (has_index, has_offset) = (statement.flag("idxen"), statement.flag("offen"));
-    let (descriptor, constant) = (descriptor.scalar()?, statement.number("offset")? as u64);
+    let (descriptor, constant) = (descriptor.scalar()?, statement.number("offset")? as u32);
     Some(Box::new(move |wave| {
         let buffer = Descriptor::read(wave, descriptor);
         let start = buffer.base + u64::from(wave.read32(&scalar_offset, UNIFORM));
@@ -78,21 +78,17 @@ fn addressing(
         } else {
             start
         };
+        // The sum wraps, so a compiler may leave a negative offset in the register.
+        let with_constant = |offset: u64| u64::from((offset as u32).wrapping_add(constant));
         if has_index {
             // An element past the last gets the one address that is out of range.
             places.end = Some(u64::MAX);
             for address in &mut places.addresses {
-                let (index, offset) = (
-                    *address & 0xffff_ffff,
-                    if has_offset { *address >> 32 } else { 0 },
-                );
-                let is_inside = if buffer.stride == 0 {
-                    offset + constant < buffer.records
-                } else {
-                    index < buffer.records
-                };
-                *address = if is_inside {
-                    start + index * buffer.stride + offset + constant
+                let index = *address & 0xffff_ffff;
+                let offset = with_constant(if has_offset { *address >> 32 } else { 0 });
+                let record = if buffer.stride == 0 { offset } else { index };
+                *address = if record < buffer.records {
+                    start + index * buffer.stride + offset
                 } else {
                     u64::MAX
                 };
@@ -100,7 +96,7 @@ fn addressing(
         } else {
             places.end = Some(buffer.base + buffer.records * buffer.stride.max(1));
             for address in &mut places.addresses {
-                *address += start + constant;
+                *address = start + with_constant(*address);
             }
         }
         places
@@ -150,7 +146,7 @@ mod tests {
             ("buffer_load_dword v4, v1, s[0:3], 0 offen", [10, 11, 12, 0]),
             ("buffer_load_dword v4, off, s[0:3], 4 offset:4", [12; 4]),
             ("buffer_load_dwordx2 v[4:5], v1, s[0:3], 0 offen offset:4", [(12 << 32) | 11, 12, 0, 0]),
-            ("v_mov_b32 v1, -1; buffer_load_dword v4, v1, s[0:3], 0 offen offset:4", [0; 4]),
+            ("v_sub_u32 v1, v1, 12; buffer_load_dword v4, v1, s[0:3], 0 offen offset:8", [0, 10, 11, 12]),
             ("s_mov_b32 s1, 0x80000; s_mov_b32 s2, 2; buffer_load_dword v4, v0, s[0:3], 0 idxen offset:4", [11, 13, 0, 0]),
             ("buffer_store_dword v0, v1, s[0:3], 0 offen; global_load_dword v4, v1, s[0:1]", [0, 1, 2, 13]),
             ("buffer_atomic_add v0, v1, s[0:3], 0 offen; global_load_dword v4, v1, s[0:1]", [10, 12, 14, 13]),
