@@ -1,5 +1,9 @@
 //! Whether the compiled bindings may call a function of the loaded version.
 
+use std::ffi::{c_int, c_uint, c_void};
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use super::Address;
 use crate::discover::shipped::{self, Set};
 use crate::discover::Version;
 use crate::{HIP_VERSION_MAJOR, HIP_VERSION_MINOR};
@@ -49,12 +53,44 @@ pub fn symbol_of(function: &str) -> &str {
     rename.map_or(function, |(_, symbol, _)| symbol)
 }
 
+/// What a call to `function` should reach, given its `address` in the loaded version.
+pub fn translated(function: &str, address: Address, loaded: Version) -> Address {
+    let is_7_0 = |version: Version| (version.major(), version.minor()) == (7, Some(0));
+    if function != "hipDeviceGetAttribute" || is_7_0(COMPILED) == is_7_0(loaded) {
+        return address;
+    }
+    GET_ATTRIBUTE.store(address.as_ptr(), Ordering::Release);
+    Address::new(get_attribute_across_7_0 as GetAttribute as *mut c_void).unwrap_or(address)
+}
+
+type GetAttribute = unsafe extern "C" fn(*mut c_int, c_uint, c_int) -> c_uint;
+
+static GET_ATTRIBUTE: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+
+/// HIP 7.0 has the chip's ID at 10019. Later versions have it at 10020, and the number of vector
+/// registers at 10019. Swapping the two gives the ID, and an error for what 7.0 does not know.
+unsafe extern "C" fn get_attribute_across_7_0(
+    value: *mut c_int,
+    attribute: c_uint,
+    device: c_int,
+) -> c_uint {
+    let attribute = match attribute {
+        10019 => 10020,
+        10020 => 10019,
+        other => other,
+    };
+    let address = GET_ATTRIBUTE.load(Ordering::Acquire);
+    // SAFETY: `translated` stores the runtime's function, which has this type in every version,
+    // before it hands out this one. The caller vouches for the arguments.
+    unsafe { std::mem::transmute::<*mut c_void, GetAttribute>(address)(value, attribute, device) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn is_refused(function: &str, compiled: &str, loaded: &str) -> bool {
-        let [compiled, loaded] = [compiled, loaded].map(|it| Version::parse(it).unwrap());
+        let [compiled, loaded] = [compiled, loaded].map(|text| Version::parse(text).unwrap());
         conflict(function, compiled, loaded).is_some()
     }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use super::{load_once, Address, Library, Retry};
+use super::{abi, load_once, Address, Library, Retry};
 use crate::library::description::{Description, Packaging};
 use crate::text::shown;
 use crate::{Error, ErrorKind};
@@ -87,11 +87,9 @@ impl LazyLibrary {
 
     pub(super) fn resolve(&self, function: &'static str) -> Result<Address, Error> {
         if !matches!(self.description.packaging, Packaging::Separate { .. }) {
-            return load_once()?.checked_address_in(
-                &self.description,
-                function,
-                super::abi::COMPILED,
-            );
+            let runtime = load_once()?;
+            let address = runtime.checked_address_in(&self.description, function, abi::COMPILED)?;
+            return Ok(abi::translated(function, address, runtime.version()));
         }
         let library = self.load_once()?;
         let symbol = (self.resolve)(library, function).map_err(|reason| {

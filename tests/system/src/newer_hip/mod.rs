@@ -4,6 +4,7 @@ mod comparison;
 mod documentation;
 mod shared_types;
 mod sources;
+mod translation;
 
 use crate::harness::Test;
 
@@ -11,6 +12,7 @@ pub fn tests() -> Vec<Test> {
     let suites = [
         sources::tests(),
         shared_types::tests(),
+        translation::tests(),
         documentation::tests(),
     ];
     suites.into_iter().flatten().collect()
