@@ -67,7 +67,7 @@
 //!
 //! | Feature | What it adds |
 //! |---|---|
-//! | `hip-5-7` … `hip-7-15` | The bindings are at least those of that version, whatever is installed. |
+//! | `hip-5-7` … `hip-7-15` | The bindings are at least those of that version, whatever is installed. To follow the installation instead, use [`if_hip!`]. |
 //! | `link` | The linker binds the functions. The program then needs ROCm to start, and has none of these checks. |
 //! | `bindgen` | The bindings are generated from the installed headers, with libclang. |
 //! | `build` | The module `build`, which compiles `.hip` files from a build script. |

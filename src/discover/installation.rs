@@ -102,7 +102,7 @@ impl Installation {
     }
 
     /// The prefixes that may hold its tools, best first.
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "build"), allow(dead_code))]
     pub(crate) fn tool_prefixes(&self) -> impl Iterator<Item = &Path> {
         self.tool_prefixes.iter().map(PathBuf::as_path)
     }

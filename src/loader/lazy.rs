@@ -110,7 +110,4 @@ pub mod hip {
 
     pub static RUNTIME: LazyLibrary = LazyLibrary::new(hip::RUNTIME);
     pub static HIPRTC: LazyLibrary = LazyLibrary::new(hip::HIPRTC);
-
-    #[allow(unused_imports)]
-    pub use {HIPRTC as Hiprtc, RUNTIME as Runtime};
 }

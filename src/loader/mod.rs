@@ -134,7 +134,6 @@ pub(crate) fn loaded() -> Option<&'static Runtime> {
 
 /// Runs `hook` on the runtime: now, or when it has been loaded and before any other thread sees it.
 /// There is room for one hook.
-#[allow(dead_code)]
 pub(crate) fn when_loaded(hook: fn(&Runtime)) {
     let runtime = turn::take(|| {
         WHEN_LOADED.get_or_init(|| hook);
@@ -146,7 +145,6 @@ pub(crate) fn when_loaded(hook: fn(&Runtime)) {
 }
 
 /// The status that the refused call to a function of HIP returns. `check` picks up the reason.
-#[allow(dead_code)]
 pub(crate) fn refuse_hip_call(function: &str, reason: Error) -> std::ffi::c_int {
     refusal::record(runtime::owner(function), reason)
 }

@@ -93,7 +93,6 @@ impl Runtime {
     }
 
     /// The compiler library that hiprtc uses, if there is a hiprtc and that can be told.
-    #[allow(dead_code)]
     pub(crate) fn comgr(&self) -> Option<Library> {
         self.library(&hip::HIPRTC, Retry::No).ok()?;
         self.comgr.get().copied()
