@@ -171,8 +171,7 @@ pub mod memory {}
 #[cfg_attr(hip_7_14, doc = "| [`hipMemSetMemPool`] |  | 7.14 and later |")]
 pub mod memory_pools {}
 #[doc = "Compiling source at run time, loading code objects, and finding the kernels in them.\n\n[`compile_source`] and the module [`rtc`] wrap hiprtc safely. [`hipModuleLoadData`] loads the result, and [`hipModuleGetFunction`] finds a kernel to [launch](launching)."]
-#[doc = "\n| Function | In CUDA | In HIP |\n|---|---|---|"]
-#[cfg_attr(not(hip_7_14), doc = "| [`__hipGetPCH`] |  | 5.2 and later |")]
+#[doc = "\n| Function | In CUDA | In HIP |\n|---|---|---|\n| [`__hipGetPCH`] |  | 5.2 and later |"]
 #[cfg_attr(hip_6_2, doc = "| [`hipGetFuncBySymbol`] | `cudaGetFuncBySymbol` | 6.2 and later |")]
 #[cfg_attr(hip_7_14, doc = "| [`hipKernelGetAttribute`] |  | 7.14 and later |")]
 #[cfg_attr(hip_7_2, doc = "| [`hipKernelGetLibrary`] | `cuKernelGetLibrary` | 7.2 and later |\n| [`hipKernelGetName`] | `cuKernelGetName` | 7.2 and later |")]

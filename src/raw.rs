@@ -7,10 +7,6 @@
 
 mod version_gate;
 
-use core::ffi::*;
-
-use crate::loader::declare::*;
-
 /// The C idiom `T value = {0}`.
 macro_rules! zeroed_default {
     ($name:ident) => {
@@ -35,7 +31,18 @@ macro_rules! include_bindings {
     ($($file:literal),*) => { $(include!(concat!(env!("OUT_DIR"), "/", $file));)* };
 }
 
-include_bindings!("constants.rs", "types.rs", "functions.rs");
+mod items {
+    use core::ffi::*;
+
+    use crate::loader::declare::*;
+
+    include_bindings!("constants.rs", "types.rs", "functions.rs");
+}
+pub use items::*;
+
+// The same items again, with CUDA's names for rustdoc's search.
+#[cfg(all(doc, not(generated_bindings)))]
+include!("../bindings/aliases.rs");
 
 /// One in each dimension, as in C++, so that a size with only `x` given can be launched.
 ///

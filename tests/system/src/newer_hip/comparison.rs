@@ -104,8 +104,11 @@ impl Comparison<'_> {
         let our_fields = self.comparable_fields(ours);
         let their_fields = self.comparable_fields(theirs);
         let mut fields = our_fields.iter().zip(&their_fields);
+        let layout = |all: &Declarations, record: &Record| {
+            all.lay_out(record).ok().map(|laid_out| laid_out.0)
+        };
         ours.is_union == theirs.is_union
-            && ours.least_align == theirs.least_align
+            && (self.is_lossy || layout(self.ours, ours) == layout(self.theirs, theirs))
             && our_fields.len() == their_fields.len()
             && fields.all(|(ours, theirs)| ours.0 == theirs.0 && self.same_type(&ours.1, &theirs.1))
     }

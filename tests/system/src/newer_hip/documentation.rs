@@ -55,7 +55,7 @@ const OF_7_15: &[(&str, &[&str])] = &[
     ),
     (
         "fn.hipPointerGetAttributes",
-        &["Refused on HIP 6.1 and later if built for 5.2 to 5.7"],
+        &["Refused on HIP 6.0 and later if built for 5.2 to 5.7"],
     ),
     (
         "fn.hipExternalMemoryGetMappedMipmappedArray",
@@ -110,13 +110,14 @@ fn pages_give_the_facts() -> Result<()> {
         }
     }
 
-    // Only a browser can read the search index.
-    let source = fs::read_to_string(paths::repository().join("bindings/functions.rs"))?;
-    let line = source.lines().find(|line| line.contains("] fn hipMalloc("));
-    ensure!(
-        line.is_some_and(|line| line.contains(r#"doc(alias("cudaMalloc", "cuMemAlloc"))"#)),
-        "hipMalloc has no search alias"
-    );
+    // The summaries have CUDA's names too, so only the index of names shows that a search finds one.
+    let mut names = String::new();
+    for file in fs::read_dir(docs.join("search.index/name"))? {
+        names += &fs::read_to_string(file?.path())?;
+    }
+    for alias in ["cudaMallocAsync", "cudaGetDeviceProperties", "cudaStream_t"] {
+        ensure!(names.contains(alias), "a search for {alias} finds nothing");
+    }
     Ok(())
 }
 

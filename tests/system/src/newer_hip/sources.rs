@@ -90,7 +90,10 @@ fn set_7_15_matches_amds_wheel() -> Result<()> {
     ensure!(found.is_empty(), "hiprtc differs in {found:?}");
 
     let (comparison, is_of_hip) = (comparison(&runtime), is_of_hip()?);
-    let is_sized = |name: &&str| is_of_hip(name) && !runtime.records[*name].is_opaque();
+    // A struct within a union has the size of Cython's own declaration, which lacks its unnamed parts.
+    let is_sized = |name: &&str| {
+        is_of_hip(name) && !runtime.records[*name].is_opaque() && !name.contains("_union_")
+    };
     let records: Vec<_> = comparison.named_records().filter(is_sized).collect();
     ensure!(records.len() > 60, "only {records:?} are measured");
     for (name, theirs) in wheel.sizes("hip", &records)? {
@@ -123,7 +126,6 @@ fn a_program_with_every_name_builds(modules: [&Declarations; 2]) -> Result<()> {
     package.cargo("run").succeeds().map(drop)
 }
 
-/// The same fields in the same order give the same layout, so the declarations are compared.
 fn set_7_14_matches_cubecl_hip_sys() -> Result<()> {
     let source = cubecl_hip_sys::bindings(PATCH_OF_7_14)?;
     let paths_and_docs =

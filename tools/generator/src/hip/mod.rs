@@ -210,7 +210,10 @@ fn files(views: &Views, sources: &Sources, reference: &Reference) -> Result<Vec<
     let docs = Docs::new(&releases, reference, reconstructed)?;
 
     let merged = merged::write(views, |run| docs.attributes(run))?.into_iter();
-    let merged = merged.chain([("topics.rs", docs.topic_pages()?)]);
+    let merged = merged.chain([
+        ("aliases.rs", docs.search_aliases()),
+        ("topics.rs", docs.topic_pages()?),
+    ]);
     let merged = merged.map(|(name, text)| (format!("bindings/{name}"), text));
     let tables = tables::files(&releases)?.into_iter();
     let tables = tables.map(|(path, text)| (path.to_owned(), text));

@@ -19,6 +19,7 @@ const REST_OF_VERSION_HEADER: &str = "\
 #define HIP_VERSION_BUILD_ID 0
 #define HIP_VERSION_BUILD_NAME \"\"
 #define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000 + HIP_VERSION_PATCH)
+#define __HIP_HAS_GET_PCH 1
 ";
 
 /// One folder on the include path. A release has several if its own headers lack a file.

@@ -1,24 +1,25 @@
 //! The rustdoc of the bindings. It is made of facts, and has none of AMD's sentences.
 
 mod doxygen;
+mod lists;
 pub mod reference;
 mod topics;
 mod versions;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::Result;
 use common::version::Version;
 
 use super::conflicts::{self, Conflict};
-use super::merged::{self, Run};
+use super::merged::Run;
 use super::Releases;
 use crate::generate::api::Kind;
 use crate::generate::render::doc;
 use crate::types::{Declarations, Type};
 use reference::{Entry, Reference};
-use topics::{Topic, TOPICS};
+use topics::Topic;
 
 const AMD: &str = "https://rocm.docs.amd.com/projects/HIP/en/latest";
 
@@ -76,13 +77,6 @@ impl<'a> Docs<'a> {
         let mut attributes = vec![doc(&text)];
         if release.enums.contains_key(name) {
             attributes.extend(self.values(name, &run.sets));
-        }
-        if !cuda.is_empty() {
-            let names: Vec<_> = cuda.iter().map(|name| format!("{name:?}")).collect();
-            attributes.push(format!(
-                "#[cfg_attr(doc, doc(alias({})))]",
-                names.join(", ")
-            ));
         }
         Ok(attributes)
     }
@@ -158,8 +152,14 @@ impl<'a> Docs<'a> {
         let conflicts = self.conflicts.iter();
         let conflicts = conflicts.filter(move |conflict| conflict.function == function);
         conflicts.map(|conflict| {
-            let [older, newer] = [&conflict.older, &conflict.newer]
-                .map(|sets| self.ranges(|index| sets.contains(&self.sets[index])));
+            let [older, newer] = [&conflict.older, &conflict.newer].map(|sets| {
+                // The first release of a major is judged by that major's oldest set.
+                let firsts = self.sets.chunk_by(|a, b| a.0 == b.0).skip(1);
+                let firsts = firsts.map(|major| (Version(major[0].0, 0), major[0]));
+                let judged = self.sets.iter().map(|&set| (set, set)).chain(firsts);
+                let presence = judged.map(|(version, set)| (version, sets.contains(&set)));
+                versions::ranges(&presence.collect()).unwrap_or_default()
+            });
             format!(
                 "[Refused](crate#versions) on HIP {newer} if built for {older}, and the other way \
                  round, because {}.",
@@ -190,116 +190,13 @@ impl<'a> Docs<'a> {
         text + "."
     }
 
-    /// An enum's table of values. A row is there in the sets that have its constant.
-    fn values(&self, owner: &str, sets: &Range<usize>) -> Vec<String> {
-        let mut rows = BTreeMap::<_, BTreeSet<usize>>::new();
-        for index in sets.clone() {
-            let release = &self.releases[&self.sets[index]];
-            for name in release.enums.get(owner).into_iter().flatten() {
-                let value = release.value(name).unwrap_or_default();
-                rows.entry((value, name)).or_default().insert(index);
-            }
-        }
-        let rows = rows.into_iter().map(|((value, name), sets)| {
-            let ranges = self.ranges(|index| sets.contains(&index));
-            let ranges = if sets.len() == self.sets.len() {
-                "all"
-            } else {
-                &ranges
-            };
-            (format!("| [`{name}`] | {value} | {ranges} |"), sets)
-        });
-        self.table(
-            "\n| Constant | Value | Sets of bindings |\n|---|---|---|",
-            rows,
-        )
-    }
-
-    /// The text of `bindings/topics.rs`: an empty module for each topic, whose page lists its functions.
-    pub fn topic_pages(&self) -> Result<String> {
-        let mut rows = BTreeMap::<_, BTreeMap<_, BTreeSet<usize>>>::new();
-        for (index, release) in self.releases.values().enumerate() {
-            for function in release.functions.keys() {
-                let name = spellings(function, release).last().unwrap_or(function);
-                let entry = self.entry(function);
-                let note = if entry.deprecated {
-                    " (deprecated)"
-                } else {
-                    ""
-                };
-                let cuda = code_list(&self.cuda_names(function, release));
-                let presence = versions::of_function(function, entry, self.releases);
-                let ranges = versions::ranges(&presence).unwrap_or("none".to_owned());
-                let row = format!("| [`{name}`]{note} | {cuda} | {ranges} |");
-                let rows = rows.entry(self.topic(function)?.module).or_default();
-                rows.entry((entry.deprecated, name, row))
-                    .or_default()
-                    .insert(index);
-            }
-        }
-        let page = |topic: &Topic| {
-            let rows = rows.remove(topic.module).unwrap_or_default().into_iter();
-            let rows = rows.map(|((.., row), sets)| (row, sets));
-            let heading = "\n| Function | In CUDA | In HIP |\n|---|---|---|";
-            let table = self.table(heading, rows).join("\n");
-            format!(
-                "{}\n{table}\npub mod {} {{}}\n",
-                doc(topic.introduction),
-                topic.module
-            )
-        };
-        Ok(TOPICS.iter().map(page).collect())
-    }
-
-    /// Attributes for a table whose rows each exist in some sets only.
-    fn table(
-        &self,
-        heading: &str,
-        rows: impl Iterator<Item = (String, BTreeSet<usize>)>,
-    ) -> Vec<String> {
-        let rows = rows.flat_map(|(row, sets)| {
-            let has: Vec<_> = (0..self.sets.len())
-                .map(|index| sets.contains(&index))
-                .collect();
-            let runs = merged::runs_of(&has).filter(|run| has[run.start]);
-            Vec::from_iter(runs.map(|run| (merged::cfg(&self.sets, run), row.clone())))
-        });
-        let rows: Vec<_> = [(None, heading.to_owned())]
-            .into_iter()
-            .chain(rows)
-            .collect();
-        let attribute = |rows: &[(Option<String>, String)]| {
-            let text = Vec::from_iter(rows.iter().map(|(_, row)| row.as_str())).join("\n");
-            match &rows[0].0 {
-                Some(cfg) => format!("#[cfg_attr({cfg}, doc = {text:?})]"),
-                None => doc(&text),
-            }
-        };
-        rows.chunk_by(|a, b| a.0 == b.0).map(attribute).collect()
-    }
-
     fn topic(&self, function: &str) -> Result<&'static Topic> {
         let function = function.trim_end_matches("_spt");
         topics::of(function, self.entry(function).group.as_deref())
     }
 
-    /// CUDA's names for an item, without those that only add an ending to another.
     fn cuda_names(&self, name: &str, release: &Declarations) -> Vec<&'a str> {
-        let names = spellings(name, release).flat_map(|name| &self.entry(name).cuda);
-        let mut names: Vec<&str> = names.map(String::as_str).collect();
-        names.sort_by_key(|&name| (!name.starts_with("cuda"), name));
-        names.dedup();
-        let is_variant = |name: &str| {
-            let parts = name
-                .rsplit_once('_')
-                .filter(|(plain, _)| names.contains(plain));
-            parts.is_some_and(|(_, end)| ["v1", "v2", "v3", "st", "enum"].contains(&end))
-        };
-        names
-            .iter()
-            .copied()
-            .filter(|name| !is_variant(name))
-            .collect()
+        plain_names(spellings(name, release).flat_map(|name| &self.entry(name).cuda))
     }
 
     fn entry(&self, name: &str) -> &'a Entry {
@@ -327,6 +224,24 @@ impl<'a> Docs<'a> {
 fn spellings<'a>(name: &'a str, release: &'a Declarations) -> impl Iterator<Item = &'a str> {
     let others = release.renames.keys().map(String::as_str);
     std::iter::once(name).chain(others.filter(move |other| release.real_name(other) == name))
+}
+
+/// CUDA's `names`, without those that only add an ending to another.
+fn plain_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
+    let mut names: Vec<&str> = names.into_iter().map(String::as_str).collect();
+    names.sort_by_key(|&name| (!name.starts_with("cuda"), name));
+    names.dedup();
+    let is_variant = |name: &str| {
+        let parts = name
+            .rsplit_once('_')
+            .filter(|(plain, _)| names.contains(plain));
+        parts.is_some_and(|(_, end)| ["v1", "v2", "v3", "st", "enum"].contains(&end))
+    };
+    names
+        .iter()
+        .copied()
+        .filter(|name| !is_variant(name))
+        .collect()
 }
 
 fn in_cuda(names: &[&str]) -> Option<String> {

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::doxygen;
 use crate::hip::{cubecl_hip_sys, cuda_names, exports, Releases};
+use crate::types::Declarations;
 
 pub const PATH: &str = "bindings/reference.json";
 
@@ -151,7 +152,7 @@ impl Reference {
     }
 }
 
-fn declares(release: &crate::types::Declarations, name: &str) -> bool {
+pub fn declares(release: &Declarations, name: &str) -> bool {
     let name = release.real_name(name);
     release.functions.contains_key(name)
         || release.constants.contains_key(name)
