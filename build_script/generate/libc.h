@@ -20,8 +20,10 @@ typedef __UINT64_TYPE__ uint64_t;
 #define bool _Bool
 #define true 1
 #define false 0
-#endif
 #define NULL ((void *)0)
+#else
+#define NULL __null
+#endif
 #define INT_MAX __INT_MAX__
 #define INT_MIN (-__INT_MAX__ - 1)
 #define UINT_MAX (__INT_MAX__ * 2U + 1U)

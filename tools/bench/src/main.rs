@@ -1,5 +1,7 @@
 //! `cargo xtask bench`: this crate beside a linked call and beside cubecl-hip-sys, as a table.
 
+mod libraries;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -35,7 +37,8 @@ fn main() -> Result<()> {
     clean_builds()?;
     include_path()?;
     nix_store(&release.runtime_library()?)?;
-    package_sizes()
+    package_sizes()?;
+    libraries::print_table()
 }
 
 fn program(name: &str) -> PathBuf {

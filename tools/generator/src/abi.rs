@@ -12,7 +12,11 @@ use super::types::{Declarations, Record, Signature, Type};
 pub type Difference = Option<String>;
 
 /// Endings of the enumerators that only count or bound the others.
-const END_MARKERS: [&str; 7] = [
+const END_MARKERS: [&str; 11] = [
+    "_END",
+    "NumResults",
+    "NumOps",
+    "NumTypes",
     "TypeCount",
     "NumOptions",
     "InputTypes",
@@ -27,6 +31,7 @@ pub struct Comparison<'a> {
     new: &'a Declarations,
     /// Records that tell the library their size, and so may gain fields at their end.
     self_sized: &'a [&'a str],
+    minds_reused_values: bool,
     /// The records being compared, since a record may point to itself.
     open_records: RefCell<BTreeSet<String>>,
 }
@@ -46,12 +51,21 @@ impl<'a> Comparison<'a> {
             old,
             new,
             self_sized: &[],
+            minds_reused_values: false,
             open_records,
         }
     }
 
     pub fn allowing_growth_of(self, self_sized: &'a [&'a str]) -> Self {
         Self { self_sized, ..self }
+    }
+
+    /// Takes a value whose enumerator has another name for one that has another meaning.
+    pub fn minding_reused_values(self) -> Self {
+        Self {
+            minds_reused_values: true,
+            ..self
+        }
     }
 
     pub fn signatures(&self, old: &Signature, new: &Signature) -> Result<Difference> {
@@ -123,7 +137,27 @@ impl<'a> Comparison<'a> {
         }
         let markers = [end_markers(self.old, old), end_markers(self.new, new)].concat();
         let mut enumerators = old.iter().chain(new).filter(|name| !markers.contains(name));
-        enumerators.find_map(|name| self.values(name))
+        let changed = enumerators.find_map(|name| self.values(name));
+
+        let only_in = |names: &'a [String], other: &'a Declarations| {
+            let is_own = |name: &&String| {
+                !markers.contains(name) && !other.constants.contains_key(other.real_name(name))
+            };
+            names.iter().filter(is_own).collect::<Vec<_>>()
+        };
+        let added = only_in(new, self.old);
+        let reused = only_in(old, self.new).into_iter().find_map(|removed| {
+            let value = self.old.value(removed)?;
+            // A second name that was dropped leaves the value's meaning as it was.
+            let is_kept = old.iter().any(|name| self.new.value(name) == Some(value));
+            let added = added
+                .iter()
+                .find(|name| !is_kept && self.new.value(name) == Some(value))?;
+            // `miopenFloat8` became `miopenFloat8_fnuz` when a second such format appeared.
+            let is_more_precise = added.starts_with(removed.as_str());
+            (!is_more_precise).then(|| format!("{value} went from {removed} to {added}"))
+        });
+        changed.or(reused.filter(|_| self.minds_reused_values))
     }
 
     fn records_once(

@@ -21,7 +21,7 @@ pub struct Signature {
     pub result: Type,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Record {
     pub is_union: bool,
     /// From `repr(align)`, or 1.
@@ -30,14 +30,14 @@ pub struct Record {
     pub bit_fields: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Constant {
     pub type_name: String,
     /// `None` for a string or a pointer.
     pub integer: Option<i128>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Declarations {
     pub constants: BTreeMap<String, Constant>,
     pub aliases: BTreeMap<String, Type>,

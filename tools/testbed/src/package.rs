@@ -101,6 +101,12 @@ pub fn dependency(features: &[&str]) -> String {
     format!("rocm-hip-sys = {{ path = {path:?}, features = {features:?} }}")
 }
 
+/// Likewise for rocm-libs-sys.
+pub fn libraries_dependency(features: &[&str]) -> String {
+    let path = paths::repository().join("crates/rocm-libs-sys");
+    format!("rocm-libs-sys = {{ path = {path:?}, features = {features:?} }}")
+}
+
 /// Runs `cargo package` on the work tree, without its trial build, and returns the `.crate` files of
 /// rocm-hip-sys and rocm-libs-sys.
 pub fn archives() -> Result<[PathBuf; 2]> {

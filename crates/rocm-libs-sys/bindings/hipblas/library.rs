@@ -66,4 +66,6 @@ const RELEASES: &[Release] = &[
     ] },
     Release { hip: (7, 2), soname: 3, changes: &[
     ] },
+    Release { hip: (7, 15), soname: 3, changes: &[
+    ] },
 ];

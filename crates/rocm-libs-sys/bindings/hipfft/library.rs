@@ -14,4 +14,6 @@ const RELEASES: &[Release] = &[
     ] },
     Release { hip: (7, 2), soname: 0, changes: &[
     ] },
+    Release { hip: (7, 15), soname: 0, changes: &[
+    ] },
 ];

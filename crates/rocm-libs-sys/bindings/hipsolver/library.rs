@@ -16,4 +16,6 @@ const RELEASES: &[Release] = &[
     ] },
     Release { hip: (7, 2), soname: 1, changes: &[
     ] },
+    Release { hip: (7, 15), soname: 1, changes: &[
+    ] },
 ];

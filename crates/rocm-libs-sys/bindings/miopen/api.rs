@@ -10,7 +10,7 @@ pub type miopenAcceleratorQueue_t = hipStream_t;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenActivationDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnActivationDescriptor_t`."] #[doc(alias("cudnnActivationDescriptor_t"))] pub type miopenActivationDescriptor_t = *mut miopenActivationDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnActivationMode_t`."] #[doc(alias("cudnnActivationMode_t"))] enum miopenActivationMode_t {
@@ -282,7 +282,7 @@ c_enum! { #[doc = "In CUDA: `cudnnBackendAttributeType_t`."] #[doc(alias("cudnnB
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenBackendDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 c_enum! { #[doc = "In CUDA: `cudnnBackendDescriptorType_t`."] #[doc(alias("cudnnBackendDescriptorType_t"))] enum miopenBackendDescriptorType_t {
     #[doc = "In CUDA: `CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR`."] #[doc(alias("CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR"))] MIOPEN_BACKEND_CONVOLUTION_DESCRIPTOR = 0,
@@ -336,7 +336,7 @@ c_enum! { #[doc = "In CUDA: `cudnnCTCLossAlgo_t`."] #[doc(alias("cudnnCTCLossAlg
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenCTCLossDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnCTCLossDescriptor_t`."] #[doc(alias("cudnnCTCLossDescriptor_t"))] pub type miopenCTCLossDescriptor_t = *mut miopenCTCLossDescriptor;
 #[doc = "In CUDA: `cudnnConvolutionBwdDataAlgoPerfStruct`, `cudnnConvolutionBwdDataAlgoPerf_t`, `cudnnConvolutionFwdAlgoPerfStruct`, `cudnnConvolutionFwdAlgoPerf_t`."] #[doc(alias("cudnnConvolutionBwdDataAlgoPerfStruct", "cudnnConvolutionBwdDataAlgoPerf_t", "cudnnConvolutionFwdAlgoPerfStruct", "cudnnConvolutionFwdAlgoPerf_t"))] #[repr(C)]
@@ -400,7 +400,7 @@ c_enum! { enum miopenConvolutionAttrib_t {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenConvolutionDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnConvolutionDescriptor_t`."] #[doc(alias("cudnnConvolutionDescriptor_t"))] pub type miopenConvolutionDescriptor_t = *mut miopenConvolutionDescriptor;
 c_enum! { enum miopenConvolutionFindMode_t {
@@ -433,7 +433,7 @@ pub type miopenDeallocatorFunction = Option<unsafe extern "C" fn(context: *mut c
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenDropoutDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnDropoutDescriptor_t`."] #[doc(alias("cudnnDropoutDescriptor_t"))] pub type miopenDropoutDescriptor_t = *mut miopenDropoutDescriptor;
 c_enum! { enum miopenF8RoundingMode_t {
@@ -443,7 +443,7 @@ c_enum! { enum miopenF8RoundingMode_t {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenFindOptions {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenFindOptions_t = *mut miopenFindOptions;
 c_enum! { enum miopenFindResultsOrder_t {
@@ -457,19 +457,19 @@ c_enum! { enum miopenFusionDirection_t {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenFusionOpDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenFusionOpDescriptor_t = *mut miopenFusionOpDescriptor;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenFusionPlanDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenFusionPlanDescriptor_t = *mut miopenFusionPlanDescriptor;
 #[doc = "In CUDA: `cudnnContext`."] #[doc(alias("cudnnContext"))] #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenHandle {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnHandle_t`."] #[doc(alias("cudnnHandle_t"))] pub type miopenHandle_t = *mut miopenHandle;
 c_enum! { enum miopenIndexType_t {
@@ -487,7 +487,7 @@ c_enum! { #[doc = "In CUDA: `cudnnIndicesType_t`."] #[doc(alias("cudnnIndicesTyp
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenLRNDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnLRNDescriptor_t`."] #[doc(alias("cudnnLRNDescriptor_t"))] pub type miopenLRNDescriptor_t = *mut miopenLRNDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnLRNMode_t`."] #[doc(alias("cudnnLRNMode_t"))] enum miopenLRNMode_t {
@@ -502,7 +502,7 @@ c_enum! { enum miopenLossReductionMode_t {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenMhaDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenMhaDescriptor_t = *mut miopenMhaDescriptor;
 c_enum! { enum miopenMhaMask_t {
@@ -524,13 +524,13 @@ c_enum! { enum miopenNormMode_t {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenOperatorArgs {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenOperatorArgs_t = *mut miopenOperatorArgs;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenOperatorDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenOperatorDescriptor_t = *mut miopenOperatorDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnPaddingMode_t`."] #[doc(alias("cudnnPaddingMode_t"))] enum miopenPaddingMode_t {
@@ -593,7 +593,7 @@ c_enum! { #[doc = "In CUDA: `cudnnPointwiseMode_t`."] #[doc(alias("cudnnPointwis
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenPoolingDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnPoolingDescriptor_t`."] #[doc(alias("cudnnPoolingDescriptor_t"))] pub type miopenPoolingDescriptor_t = *mut miopenPoolingDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnPoolingMode_t`."] #[doc(alias("cudnnPoolingMode_t"))] enum miopenPoolingMode_t {
@@ -608,7 +608,7 @@ c_enum! { enum miopenPoolingWorkspaceIndexMode_t {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenProblem {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 c_enum! { enum miopenProblemDirection_t {
     miopenProblemDirectionForward = 0,
@@ -638,7 +638,7 @@ c_enum! { #[doc = "In CUDA: `cudnnRNNBiasMode_t`."] #[doc(alias("cudnnRNNBiasMod
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenRNNDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnRNNDescriptor_t`."] #[doc(alias("cudnnRNNDescriptor_t"))] pub type miopenRNNDescriptor_t = *mut miopenRNNDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnDirectionMode_t`."] #[doc(alias("cudnnDirectionMode_t"))] enum miopenRNNDirectionMode_t {
@@ -683,7 +683,7 @@ c_enum! { enum miopenReduceExtremeOp_t {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenReduceTensorDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnReduceTensorDescriptor_t`."] #[doc(alias("cudnnReduceTensorDescriptor_t"))] pub type miopenReduceTensorDescriptor_t = *mut miopenReduceTensorDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnReduceTensorIndices_t`."] #[doc(alias("cudnnReduceTensorIndices_t"))] enum miopenReduceTensorIndices_t {
@@ -708,7 +708,7 @@ c_enum! { #[doc = "In CUDA: `cudnnRngDistribution_t`."] #[doc(alias("cudnnRngDis
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenSeqTensorDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenSeqTensorDescriptor_t = *mut miopenSeqTensorDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnSoftmaxAlgorithm_t`."] #[doc(alias("cudnnSoftmaxAlgorithm_t"))] enum miopenSoftmaxAlgorithm_t {
@@ -719,7 +719,7 @@ c_enum! { #[doc = "In CUDA: `cudnnSoftmaxAlgorithm_t`."] #[doc(alias("cudnnSoftm
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenSoftmaxDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenSoftmaxDescriptor_t = *mut miopenSoftmaxDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnSoftmaxMode_t`."] #[doc(alias("cudnnSoftmaxMode_t"))] enum miopenSoftmaxMode_t {
@@ -729,7 +729,7 @@ c_enum! { #[doc = "In CUDA: `cudnnSoftmaxMode_t`."] #[doc(alias("cudnnSoftmaxMod
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenSolution {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 pub type miopenSolution_t = *mut miopenSolution;
 c_enum! { #[doc = "In CUDA: `cudnnStatus_t`."] #[doc(alias("cudnnStatus_t"))] enum miopenStatus_t {
@@ -824,7 +824,7 @@ zeroed_default!(miopenTensorArgument_t);
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct miopenTensorDescriptor {
-    pub _address: u8,
+    _unused: [u8; 0],
 }
 #[doc = "In CUDA: `cudnnFilterDescriptor_t`, `cudnnTensorDescriptor_t`."] #[doc(alias("cudnnFilterDescriptor_t", "cudnnTensorDescriptor_t"))] pub type miopenTensorDescriptor_t = *mut miopenTensorDescriptor;
 c_enum! { #[doc = "In CUDA: `cudnnTensorFormat_t`."] #[doc(alias("cudnnTensorFormat_t"))] enum miopenTensorLayout_t {

@@ -1376,7 +1376,6 @@ functions! {
 }
 functions! {
     refused_zero;
-    #[doc = "A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/rocBLAS/en/latest/search.html?q=rocblas_abort)."] pub fn rocblas_abort();
     #[doc = "A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/rocBLAS/en/latest/search.html?q=rocblas_device_malloc_set_default_memory_size)."] pub fn rocblas_device_malloc_set_default_memory_size(size: usize);
     #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/rocBLAS/en/latest/search.html?q=rocblas_device_malloc_success)."] pub fn rocblas_device_malloc_success(ptr: *mut rocblas_device_malloc_base) -> bool;
     #[doc = "In CUDA: `cublasInit`. A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/rocBLAS/en/latest/search.html?q=rocblas_initialize)."] #[doc(alias("cublasInit"))] pub fn rocblas_initialize();

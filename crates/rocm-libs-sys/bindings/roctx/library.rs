@@ -9,4 +9,6 @@ const RELEASES: &[Release] = &[
     ] },
     Release { hip: (7, 2), soname: 4, changes: &[
     ] },
+    Release { hip: (7, 15), soname: 4, changes: &[
+    ] },
 ];

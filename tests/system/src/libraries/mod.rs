@@ -1,5 +1,16 @@
+//! rocm-libs-sys: its bindings, and how it finds and judges a library.
+//! `library_jobs` has the libraries do real work.
+
+mod bindings;
+mod mocked;
+mod probe;
+mod real;
+
 use crate::harness::Test;
 
 pub fn tests() -> Vec<Test> {
-    Vec::new()
+    [bindings::tests(), real::tests(), mocked::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

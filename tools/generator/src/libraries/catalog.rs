@@ -2,7 +2,7 @@
 
 use common::version::Version;
 
-use crate::library::description::Description;
+use crate::library::description::{self, Description};
 
 /// The release whose headers the bindings are made of.
 pub const BASE: Version = Version(7, 2);
@@ -23,9 +23,12 @@ pub struct Library {
     pub wheel: Option<&'static str>,
     /// A pattern for the names with its prefixes that are no part of its API.
     pub internal_names: Option<&'static str>,
-    /// Structs that begin with their own size, so that a release may add fields. A hand-written
-    /// `Default` fills that in.
-    pub self_sized: &'static [&'static str],
+    /// Structs that begin with their own size, so that a release may add fields. Each comes with
+    /// the macro that fills it in, which the module declares by hand and the proof checks.
+    pub self_sized: &'static [(&'static str, &'static str)],
+    /// Constants and enums that differ between releases, each with the functions that take it
+    /// although their signatures do not show it.
+    pub untyped_values: &'static [(&'static str, &'static [&'static str])],
 }
 
 const USUAL: Library = Library {
@@ -37,6 +40,7 @@ const USUAL: Library = Library {
     wheel: Some("rocm-bindings-libraries"),
     internal_names: None,
     self_sized: &[],
+    untyped_values: &[],
 };
 
 /// Adds the status type, its value for "not initialised" and its value for "not supported".
@@ -133,7 +137,10 @@ pub static ALL: &[Library] = &[
         packages: &["librccl-dev"],
         older: &[],
         wheel: Some("rocm-bindings-systems"),
-        self_sized: &["ncclConfig_v22700", "ncclSimInfo_v22200"],
+        self_sized: &[
+            ("ncclConfig_v22700", "NCCL_CONFIG_INITIALIZER"),
+            ("ncclSimInfo_v22200", "NCCL_SIM_INFO_INITIALIZER"),
+        ],
         ..USUAL
     },
     Library {
@@ -154,6 +161,16 @@ pub const COMMON_PACKAGES: [&str; 1] = ["libhipblas-common-dev"];
 impl Library {
     pub fn name(&self) -> &'static str {
         self.description.name
+    }
+
+    /// Its file on Linux, without a version.
+    pub fn linker_name(&self) -> String {
+        format!("lib{}.so", self.description.file_stem)
+    }
+
+    /// Whether `name` has one of its prefixes.
+    pub fn owns(&self, name: &str) -> bool {
+        description::owner(name, &[&self.description]).is_some()
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{ensure, Context, Result};
 use common::version::Version;
 use regex::Regex;
 
 use super::catalog::{Library, BASE};
 use crate::abi;
-use crate::types::Declarations;
+use crate::types::{Declarations, Type};
 
 /// What ROCm 6 puts into the name of a function's newer form.
 const NEWER_FORM: &str = "_v2";
@@ -44,7 +44,12 @@ impl Comparison {
         } else {
             (base, other)
         };
-        let abi = abi::Comparison::new(old, new).allowing_growth_of(library.self_sized);
+        let self_sized: Vec<_> = library.self_sized.iter().map(|(name, _)| *name).collect();
+        let abi = abi::Comparison::new(old, new)
+            .allowing_growth_of(&self_sized)
+            .minding_reused_values();
+        require_every_changed_value_to_be_seen(library, base, &abi)
+            .with_context(|| format!("{} {release}", library.title))?;
         let newer_forms = other
             .functions
             .keys()
@@ -65,7 +70,12 @@ impl Comparison {
                 } else {
                     (ours, theirs)
                 };
-                match abi.signatures(old, new).with_context(|| name.clone())? {
+                let typed = abi.signatures(old, new).with_context(|| name.clone())?;
+                let mut untyped = library
+                    .untyped_values
+                    .iter()
+                    .filter(|(_, functions)| functions.contains(&name.as_str()));
+                match typed.or_else(|| untyped.find_map(|(value, _)| abi.values(value))) {
                     Some(difference) => change = Some(Change::Refused(difference)),
                     None => {
                         change = (symbol != name).then(|| Change::Routed(symbol.clone()));
@@ -121,16 +131,60 @@ impl Comparison {
     }
 }
 
+/// Fails if a value changed that no signature shows and the catalog does not place.
+fn require_every_changed_value_to_be_seen(
+    library: &Library,
+    base: &Declarations,
+    abi: &abi::Comparison,
+) -> Result<()> {
+    let parameters = base
+        .functions
+        .values()
+        .flat_map(|function| &function.parameters);
+    let by_value: Vec<_> = parameters
+        .map(|parameter| base.resolve(parameter))
+        .collect();
+    let macros = base
+        .constants
+        .iter()
+        .filter(|(_, constant)| !base.enums.contains_key(&constant.type_name));
+    let is_version = |name: &str| {
+        ["VERSION", "_MAJOR", "_MINOR", "_PATCH"]
+            .iter()
+            .any(|part| name.to_uppercase().contains(part))
+    };
+    let unseen = macros
+        .map(|(name, _)| name)
+        .filter(|name| !is_version(name))
+        .chain(base.enums.keys());
+    let unseen = unseen.filter(|name| {
+        !by_value.contains(&Type::Named((*name).clone()))
+            && !library
+                .untyped_values
+                .iter()
+                .any(|(value, _)| value == name)
+    });
+    let changes: Vec<_> = unseen
+        .filter_map(|name| Some(format!("{name} ({})", abi.values(name)?)))
+        .collect();
+    ensure!(
+        changes.is_empty(),
+        "these changed: {}. List the functions that take them as `untyped_values` in tools/generator/src/libraries/catalog.rs",
+        changes.join(", ")
+    );
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::hip::api_of;
     use crate::libraries::catalog;
 
-    fn compare(base: &str, older: &str) -> Comparison {
+    fn compare(base: &str, older: &str) -> Result<Comparison> {
         let [base, older] =
             [base, older].map(|source| Declarations::parse(&api_of(source)).unwrap());
-        Comparison::new(&catalog::ALL[0], &base, Version(6, 4), 2, &older).unwrap()
+        Comparison::new(&catalog::ALL[0], &base, Version(6, 4), 2, &older)
     }
 
     #[test]
@@ -144,7 +198,7 @@ mod tests {
                 r#"{enums} extern "C" {{ fn same(a: New); fn same_v2(a: New); fn gemm(a: Old);
             fn gemm_v2(a: New); fn gemm_v2_64(a: New); fn odd(a: Old); }}"#
             ),
-        );
+        ).unwrap();
         let expected = [
             ("added", Change::Absent),
             ("gemm", Change::Routed("gemm_v2".into())),
@@ -160,6 +214,28 @@ mod tests {
         assert_eq!(
             Comparison::parse_all(&comparison.to_source()).unwrap(),
             [comparison]
+        );
+    }
+
+    #[test]
+    fn a_changed_value_that_no_signature_shows_stops_the_generator() {
+        let source = |value| {
+            format!("type E = c_uint; const bias: E = {value}; extern \"C\" {{ fn set(value: *const c_void); }}")
+        };
+        assert!(compare(&source(4), &source(4)).unwrap().changes.is_empty());
+        let error = format!("{:#}", compare(&source(4), &source(8)).unwrap_err());
+        assert!(error.contains("E (bias went from 8 to 4)"), "{error}");
+    }
+
+    #[test]
+    fn a_value_that_meant_something_else_is_refused() {
+        let source = |name| {
+            format!("type E = c_uint; const a: E = 0; const {name}: E = 1; extern \"C\" {{ fn f(e: E); }}")
+        };
+        let changes = compare(&source("new"), &source("old")).unwrap().changes;
+        assert_eq!(
+            changes["f"],
+            Change::Refused("1 went from old to new".into())
         );
     }
 }

@@ -86,10 +86,7 @@ impl Headers {
 
     /// The number after `.so.` in the library's soname.
     pub fn soname(&self, library: &Library) -> Result<u32> {
-        let link = format!(
-            "lib/x86_64-linux-gnu/lib{}.so",
-            library.description.file_stem
-        );
+        let link = format!("lib/x86_64-linux-gnu/{}", library.linker_name());
         let target = fs::read_link(self.prefix.join(&link)).with_context(|| link.clone())?;
         let number = Regex::new(r"\.so\.(\d+)")?
             .captures(&target.to_string_lossy())
@@ -124,7 +121,7 @@ impl Headers {
         declarations: &Declarations,
     ) -> Result<BTreeSet<String>> {
         let compiler =
-            Compiler::all_for(Platform::Linux, Language::Cpp, self.scratch.path())?.remove(0);
+            Compiler::all_for(&[Platform::Linux], Language::Cpp, self.scratch.path())?.remove(0);
         let input = self.real(library)?;
         let functions: Vec<_> = declarations.functions.keys().map(String::as_str).collect();
         let deprecated =

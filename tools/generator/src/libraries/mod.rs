@@ -7,21 +7,21 @@ pub mod headers;
 pub mod modules;
 mod read;
 mod refusal;
+pub mod releases;
 mod render;
 mod tidy;
+pub mod wheel;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use common::files::write_file;
 use common::paths;
-use common::skip::Skip;
-use common::version::Version;
 
 use crate::generate::api::Api;
 use crate::hip::cuda_names;
+use crate::proof::libraries::{record_path, Claims};
 use crate::types::Declarations;
 use catalog::{Library, BASE};
 use comparison::Comparison;
@@ -44,6 +44,7 @@ pub fn run() -> Result<()> {
     let apis = run_bindgen(&headers)?;
     let modules = Modules::split(&apis)?;
     let cuda_names = cuda_names::read()?;
+    let wheels = wheel::declarations()?;
     let write = |name: &str, text: String| {
         write_file(&committed_dir().join(name), format!("{NOTICE}{text}"))
     };
@@ -61,11 +62,8 @@ pub fn run() -> Result<()> {
     )?;
 
     for (library, api) in &apis {
-        let comparisons = comparisons(
-            library,
-            &Declarations::parse(api)?,
-            headers.soname(library)?,
-        )?;
+        let (base, soname) = (Declarations::parse(api)?, headers.soname(library)?);
+        let comparisons = releases::compare_all(library, &base, soname, &wheels)?;
         let declarations = Declarations::parse(&modules.public_api(library))?;
         let deprecated = headers.deprecated(library, &declarations)?;
         let docs = Docs {
@@ -89,7 +87,8 @@ pub fn run() -> Result<()> {
             declarations.functions.len()
         );
     }
-    Ok(())
+    let record = Claims::new(&modules, &Vec::from_iter(catalog::ALL))?.record(&headers)?;
+    write_file(&record_path(), record.to_text())
 }
 
 pub fn run_bindgen(headers: &Headers) -> Result<Vec<(&'static Library, Api)>> {
@@ -99,47 +98,10 @@ pub fn run_bindgen(headers: &Headers) -> Result<Vec<(&'static Library, Api)>> {
         .collect()
 }
 
-/// Compares `base` with each of the library's releases. One that is gone keeps its committed table.
-fn comparisons(library: &Library, base: &Declarations, soname: u32) -> Result<Vec<Comparison>> {
-    let mut committed = committed_comparisons(library)?;
-    let mut all = vec![Comparison {
-        release: BASE,
-        soname,
-        changes: BTreeMap::new(),
-    }];
-    for &release in library.older {
-        match (
-            compare_with_older(library, base, release),
-            committed.remove(&release),
-        ) {
-            (Err(skip), Some(committed)) if skip.is::<Skip>() => {
-                println!("{} {release}: kept, since {skip}", library.title);
-                all.push(committed);
-            }
-            (fresh, _) => all.push(fresh?),
-        }
-    }
-    all.sort_by_key(|comparison| comparison.release);
-    Ok(all)
-}
-
-pub fn compare_with_older(
-    library: &Library,
-    base: &Declarations,
-    release: Version,
-) -> Result<Comparison> {
-    let headers = Headers::fetch(release)?;
-    let older = Declarations::parse(&headers.bindgen(library)?)?;
-    Comparison::new(library, base, release, headers.soname(library)?, &older)
-}
-
-pub fn committed_comparisons(library: &Library) -> Result<BTreeMap<Version, Comparison>> {
-    let source = fs::read_to_string(committed_dir().join(format!("{library}/library.rs")))
-        .unwrap_or_default();
-    let all = Comparison::parse_all(&source)?.into_iter();
-    Ok(all
-        .map(|comparison| (comparison.release, comparison))
-        .collect())
+/// Whether the constant `name`, which may end a longer text, tells one patch of a release from another.
+pub fn names_the_build(name: &str) -> bool {
+    let endings = ["_PATCH", "Patch", "_VERSION", "_VERSION_CODE", ".version"];
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 fn library_file(library: &Library, comparisons: &[Comparison]) -> String {

@@ -15,9 +15,12 @@ pub fn tidy(mut api: Api, library: &Library) -> Result<Api> {
         .chain(library.internal_names)
         .collect();
     let internal = Regex::new(&format!("^({})$", patterns.join("|")))?;
-    // A call that is refused returns, even if the function itself never does.
+    // A refused call has to return, which `rocblas_abort` may not.
+    api.entries
+        .retain(|_, sources| !sources[0].ends_with(" -> !;"));
+    // A struct with no fields is what a handle points to, though C++ gives it one byte.
     for source in api.entries.values_mut().flatten() {
-        *source = source.replace(" -> !;", ";");
+        *source = source.replace("pub _address: u8", "_unused: [u8; 0]");
     }
     let declarations = Declarations::parse(&api)?;
     let is_enumerator = |name: &String| {
@@ -31,7 +34,7 @@ pub fn tidy(mut api: Api, library: &Library) -> Result<Api> {
         .retain(|key, _| !internal.is_match(&key.name) || is_enumerator(&key.name));
 
     for (key, sources) in &mut api.entries {
-        if library.self_sized.contains(&key.name.as_str()) {
+        if library.self_sized.iter().any(|(name, _)| *name == key.name) {
             sources.retain(|source| !source.starts_with("zeroed_default!"));
             sources[0] = sources[0].replace("Default, ", "");
         }

@@ -26,41 +26,57 @@ pub enum Language {
 }
 
 impl Language {
-    fn options(self) -> [&'static str; 4] {
+    fn options(self) -> &'static [&'static str] {
         match self {
-            Self::C => [
+            Self::C => &[
                 "-xc",
                 "-std=gnu11",
                 "-DSAME_TYPE=__builtin_types_compatible_p",
                 "-DBOOL_TYPE=_Bool",
             ],
-            Self::Cpp => [
+            Self::Cpp => &[
                 "-xc++",
                 "-std=gnu++17",
                 "-DSAME_TYPE=__is_same",
                 "-DBOOL_TYPE=bool",
+                // The member of `__half` is protected.
+                "-fno-access-control",
             ],
         }
     }
 }
 
 pub struct Compiler {
-    pub name: &'static str,
+    name: &'static str,
+    pub platform: Platform,
     program: PathBuf,
     options: Vec<OsString>,
 }
 
 impl Compiler {
-    /// The compilers that build for `platform`. They may keep files in `scratch`.
-    pub fn all_for(platform: Platform, language: Language, scratch: &Path) -> Result<Vec<Self>> {
+    /// The compilers that build for `platforms`. They may keep files in `scratch`.
+    pub fn all_for(
+        platforms: &[Platform],
+        language: Language,
+        scratch: &Path,
+    ) -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        for &platform in platforms {
+            all.extend(Self::for_one(platform, language, scratch)?);
+        }
+        Ok(all)
+    }
+
+    fn for_one(platform: Platform, language: Language, scratch: &Path) -> Result<Vec<Self>> {
         let new = |name, program, first: &[OsString]| {
             let options = first
                 .iter()
                 .cloned()
-                .chain(language.options().map(Into::into));
+                .chain(language.options().iter().map(Into::into));
             let options = options.collect();
             Self {
                 name,
+                platform,
                 program,
                 options,
             }

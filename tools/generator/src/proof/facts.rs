@@ -9,13 +9,23 @@ use crate::generate::api::ANONYMOUS_MEMBER;
 use crate::layout::ANONYMOUS_FIELD;
 use crate::types::{Declarations, Record, Signature, Type};
 
+#[derive(Clone)]
 pub struct Fact {
     pub label: String,
     pub in_c: String,
     pub claim: Claim,
 }
 
+impl Fact {
+    /// The item that it is about: `T` for "offset of T.field".
+    pub fn subject(&self) -> &str {
+        let place = self.label.rsplit(' ').next().unwrap_or_default();
+        place.split(['.', '[']).next().unwrap_or(place)
+    }
+}
+
 /// The value that the bindings give a fact.
+#[derive(Clone)]
 pub enum Claim {
     /// A constant expression of Rust.
     Constant(String),

@@ -115,10 +115,7 @@ fn measure(
 ) -> Result<Measurements> {
     let scratch = tempfile::tempdir()?;
     let includes = includes(include_dirs, scratch.path())?;
-    let mut compilers = Vec::new();
-    for &platform in platforms {
-        compilers.extend(Compiler::all_for(platform, Language::C, scratch.path())?);
-    }
+    let compilers = Compiler::all_for(platforms, Language::C, scratch.path())?;
     let tags = compilers[0].tags(&includes, WRAPPER)?;
     let mut facts = facts(
         &releases(&hip::committed_dir(), &[version])?,

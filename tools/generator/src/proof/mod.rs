@@ -7,6 +7,7 @@
 pub mod compilers;
 pub mod facts;
 pub mod hip;
+pub mod libraries;
 pub mod record;
 pub mod rust;
 mod spelling;

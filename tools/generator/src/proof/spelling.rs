@@ -52,6 +52,8 @@ fn scalar_in_c(name: &str) -> &str {
         "c_ushort" => "unsigned short",
         "c_int" => "int",
         "c_uint" => "unsigned",
+        "c_long" => "long",
+        "c_ulong" => "unsigned long",
         "c_longlong" => "long long",
         "c_ulonglong" => "unsigned long long",
         // C has the name only with a header, and C++ has no `_Bool`.
