@@ -13,7 +13,7 @@ pub use rocm_hip_sys;
 #[allow(dead_code, unused_macros)]
 mod declare;
 #[allow(dead_code)]
-mod shared;
+pub mod shared;
 #[allow(dead_code)]
 mod versions;
 

@@ -35,7 +35,9 @@ fn ratio(address: NonNull<c_void>, wrapper: impl Fn(c_uint) -> *const c_char) ->
 /// Prints the ratio of hipBLAS, then that of HIP.
 fn main() -> Result<(), rocm_hip_sys::Error> {
     let in_hipblas = hipblas::load()?.symbol("hipblasStatusToString")?;
-    let in_hip = rocm_hip_sys::load()?.address("hipGetErrorName")?;
+    let in_hip = rocm_hip_sys::load()?
+        .open_library("hip")?
+        .symbol("hipGetErrorName")?;
     // SAFETY: as above.
     let hipblas = ratio(in_hipblas, |status| unsafe {
         hipblasStatusToString(hipblasStatus_t(status))
