@@ -4,9 +4,11 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
+use std::mem::transmute;
 use std::ptr;
 
-use crate::{dim3, hipError_t, loader, Error};
+use crate::loader::{self, Address};
+use crate::{dim3, hipError_t, Error};
 
 thread_local! {
     // For MinGW, clippy does not see the `const`.
@@ -19,13 +21,15 @@ pub fn function(name: &str, reason: Error) -> *mut c_void {
     let refused = loader::refuse_hip_call(name, reason);
     STATUS.with(|status| status.set(refused));
     match name {
+        #[cfg(not(feature = "link"))]
         "hipGetErrorName" => crate::hipGetErrorName as _,
+        #[cfg(not(feature = "link"))]
         "hipGetErrorString" => crate::hipGetErrorString as _,
-        // A linked program need not have hiprtc.
         #[cfg(not(feature = "link"))]
         "hiprtcGetErrorString" => crate::hiprtcGetErrorString as _,
+        // Naming HIP's functions here would make every linked program need them.
         #[cfg(feature = "link")]
-        "hiprtcGetErrorString" => unknown as _,
+        "hipGetErrorName" | "hipGetErrorString" | "hiprtcGetErrorString" => unknown as _,
         "hipDrvGetErrorName" | "hipDrvGetErrorString" => status_and_text as _,
         "hipApiName" => unknown as _,
         "hipKernelNameRef" | "hipKernelNameRefByPtr" => null as _,
@@ -36,9 +40,14 @@ pub fn function(name: &str, reason: Error) -> *mut c_void {
 
 /// Has HIP refuse a launch, so that `hipGetLastError` knows of it, and answers with that status.
 pub fn failed_launch() -> *mut c_void {
-    let (size, arguments, stream) = (dim3::default(), ptr::null_mut(), ptr::null_mut());
-    // SAFETY: with a null kernel, HIP returns `hipErrorInvalidDeviceFunction` and reads nothing.
-    let refused = unsafe { crate::hipLaunchKernel(ptr::null(), size, size, arguments, 0, stream) };
+    type Launch = unsafe extern "C" fn(usize, dim3, dim3, usize, usize, usize) -> hipError_t;
+    let launch = loader::loaded().and_then(|hip| hip.address("hipLaunchKernel").ok());
+    let refused = launch.map_or(crate::hipErrorInvalidDeviceFunction, |launch| {
+        let size = dim3::default();
+        // SAFETY: the function has had this signature in every HIP. With a null kernel it returns
+        // `hipErrorInvalidDeviceFunction` and reads nothing.
+        unsafe { transmute::<Address, Launch>(launch)(0, size, size, 0, 0, 0) }
+    });
     STATUS.with(|status| status.set(refused as c_int));
     status as _
 }
@@ -47,10 +56,11 @@ extern "C" fn status() -> c_int {
     STATUS.with(Cell::get)
 }
 
-extern "C" fn status_and_text(asked: hipError_t, text: Option<&mut *const c_char>) -> c_int {
+extern "C" fn status_and_text(_: hipError_t, text: Option<&mut *const c_char>) -> c_int {
     if let Some(text) = text {
-        // SAFETY: it takes any number.
-        *text = unsafe { crate::hipGetErrorString(asked) };
+        *text = b"HIP is not available; hipGetErrorString says why\0"
+            .as_ptr()
+            .cast();
     }
     status()
 }
