@@ -143,8 +143,12 @@ impl Search {
     /// A search that loaded its libraries stops at the winner; `complete` adds the places after it.
     pub fn continued_by(mut self, complete: Self) -> Self {
         for later in complete.candidates {
-            let is_known =
-                |place: &Candidate| place.source == later.source && place.path == later.path;
+            // One folder may hold several runtimes, as System32 does.
+            let is_known = |place: &Candidate| {
+                place.source == later.source
+                    && place.path == later.path
+                    && place.library == later.library
+            };
             if !self.candidates.iter().any(is_known) {
                 self.add(later);
             }
