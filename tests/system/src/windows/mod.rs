@@ -30,6 +30,7 @@ pub fn tests() -> Vec<Test> {
         a_runtime_without_a_gpu_points_to_an_older_one,
         libraries_are_found_and_their_imports_followed,
         the_doctor_prints_its_report,
+        the_doctor_finds_the_runtime_that_sees_the_gpu,
         the_doctor_compiles_with_windows_paths,
         link_uses_the_import_libraries,
     ]
@@ -296,6 +297,38 @@ fn the_doctor_prints_its_report() -> Result<()> {
     output
         .says(&format!("$env:HIP_PATH = '{SDK}'"))?
         .says(&format!(r"$env:HIP_CLANG_PATH = '{SDK}\bin'"))?;
+    Ok(())
+}
+
+fn the_doctor_finds_the_runtime_that_sees_the_gpu() -> Result<()> {
+    let (programs, machine) = (programs()?, Machine::new()?);
+    let (newest, older) = (
+        format!(r"{SYSTEM32}\amdhip64_7.dll"),
+        format!(r"{SYSTEM32}\amdhip64_6.dll"),
+    );
+    machine.runtime(&newest, Version(7, 1), &["-DNO_GPU"])?;
+    machine.runtime(&older, Version(6, 2), &["-DNO_GPU"])?;
+    let mut doctor = machine.command(&programs.doctor, &["--json"]);
+    doctor
+        .fails()?
+        .says("\"no_gpu\"")?
+        .never_says("other_runtime_sees_gpu")?;
+
+    machine.runtime(&older, Version(6, 2), &[])?;
+    let output = doctor.fails()?;
+    output
+        .says("and sees gfx90c, gfx1031")?
+        .never_says("\"no_gpu\"")?;
+    let fix = format!("$env:HIP_PATH = '{older}'").replace('\\', r"\\");
+    ensure!(
+        output.stdout.to_lowercase().contains(&fix.to_lowercase()),
+        "{output}"
+    );
+    doctor
+        .env("HIP_PATH", older)
+        .fails()?
+        .says("Mock GPU")?
+        .never_says("other_runtime_sees_gpu")?;
     Ok(())
 }
 
