@@ -21,7 +21,8 @@ pub fn select(
         cargo.add("rustc-cfg", cfg);
     }
     let (all, active) = (all.join(","), active.join(","));
-    cargo.add("rustc-check-cfg", &format!("cfg({all},generated_bindings)"));
+    let known = format!("cfg({all},generated_bindings,rust_analyzer)");
+    cargo.add("rustc-check-cfg", &known);
     cargo.add("bindings", &format!("{}.{}", set.0, set.1));
     cargo.add("cfgs", &active);
     cargo.add("all_cfgs", &all);

@@ -15,9 +15,12 @@ pub struct Form<'a> {
     pub cfg: Option<String>,
 }
 
+/// Holds for those who read documentation. A compiler would spend time on resolving its links.
+pub const FOR_READERS: &str = "any(doc, rust_analyzer)";
+
 /// The attribute that gives an item `text` as its documentation.
 pub fn doc(text: &str) -> String {
-    format!("#[doc = {text:?}]")
+    format!("#[cfg_attr({FOR_READERS}, doc = {text:?})]")
 }
 
 /// Returns each file's name and text.

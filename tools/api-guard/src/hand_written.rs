@@ -98,7 +98,9 @@ fn closed_list(item: &PublicItem, items: &[PublicItem]) -> Vec<String> {
     let is_member = |other: &&PublicItem| {
         other.parent_id() == Some(item.id()) && !other.to_string().starts_with("impl")
     };
-    let count = is_closed.then(|| items.iter().filter(is_member).count());
+    // An item that is re-exported twice has its members listed twice.
+    let members = || items.iter().filter(is_member).map(|member| member.id().0);
+    let count = is_closed.then(|| BTreeSet::from_iter(members()).len());
     let count = count.filter(|&count| count > 0);
     Vec::from_iter(count.map(|count| format!("{count} members")))
 }

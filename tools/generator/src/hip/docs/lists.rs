@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::topics::{Topic, TOPICS};
 use super::{code_list, plain_names, reference, spellings, versions, Docs};
-use crate::generate::render::doc;
+use crate::generate::render::{doc, FOR_READERS};
 use crate::hip::merged;
 
 impl Docs<'_> {
@@ -116,7 +116,7 @@ impl Docs<'_> {
         let attribute = |rows: &[(Option<String>, String)]| {
             let text = Vec::from_iter(rows.iter().map(|(_, row)| row.as_str())).join("\n");
             match &rows[0].0 {
-                Some(cfg) => format!("#[cfg_attr({cfg}, doc = {text:?})]"),
+                Some(cfg) => format!("#[cfg_attr(all({FOR_READERS}, {cfg}), doc = {text:?})]"),
                 None => doc(&text),
             }
         };
