@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: this crate beside a linked call and beside cubecl-hip-sys, as a table.
 
 mod edit_loop;
+mod edit_loop;
 mod libraries;
 
 use std::fs::{self, File};
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
     clean_builds()?;
     include_path()?;
     nix_store(&release.runtime_library()?)?;
+    edit_loop::rows()?;
     package_sizes()?;
     libraries::print_table()
 }
