@@ -61,6 +61,10 @@ fn measure(method: &str) -> Result<(f64, f64)> {
         )
         .env("GPU_ARCHS", "gfx1100");
 
+    // The first build also compiles the dependencies and the script.
+    (0..SOURCES).try_for_each(|number| package.write(&format!("{number}.hip"), ""))?;
+    cargo.succeeds()?;
+
     let mut revision = 0;
     let mut build_after_editing = |count: usize| {
         revision += 1;
@@ -72,11 +76,7 @@ fn measure(method: &str) -> Result<(f64, f64)> {
         ensure!(output.mentions("Compiling dependent"), "{output}");
         Ok(start.elapsed().as_secs_f64())
     };
-    // The first build also compiles the dependencies and the script.
-    build_after_editing(SOURCES)?;
-    let mut time = |count| {
-        let times = (0..ROUNDS).map(|_| build_after_editing(count));
-        times.collect::<Result<_>>().map(median)
-    };
-    Ok((time(SOURCES)?, time(1)?))
+    let full = build_after_editing(SOURCES)?;
+    let edits = (0..ROUNDS).map(|_| build_after_editing(1));
+    Ok((full, median(edits.collect::<Result<_>>()?)))
 }
