@@ -1,5 +1,21 @@
-use crate::harness::Test;
+//! Unmodified burn-rocm through the patch of docs/cubecl.md. Its build is too slow for every run.
+
+use anyhow::Result;
+use common::process::Run;
+
+use crate::cubecl::project::Project;
+use crate::harness::{tests, Test};
 
 pub fn tests() -> Vec<Test> {
-    Vec::new()
+    tests![a_model_trains_as_on_the_cpu]
+}
+
+fn a_model_trains_as_on_the_cpu() -> Result<()> {
+    let release = downloads::fetch("7.2")?;
+    let project = Project::of_repository("burn", 7)?;
+    project.build_and_lint(&release)?;
+    let mut run = release.on_software_gpu(project.program("burn-training")?)?;
+    let output = run.current_dir(project.dir()).succeeds()?;
+    print!("{}", output.stdout);
+    output.says("6 of 6 losses match").map(drop)
 }

@@ -1,8 +1,9 @@
-//! Unmodified CubeCL on the stand-ins of `compat/`, patched in as its users would.
+//! Unmodified CubeCL on the replacements of `compat/`, patched in as its users would.
 
 mod interface;
-mod project;
+pub mod project;
 mod selection;
+mod suite;
 
 use std::fs;
 use std::path::Path;
@@ -13,11 +14,12 @@ use common::files::{copy_tree, write_file};
 
 use crate::harness::{tests, Test};
 use common::process::{Output, Run};
-use common::skip::{require_tool, Skip};
+use common::skip::Skip;
 use common::version::{self, Version};
 use downloads::Release;
 use generator::hip::sources;
 use project::Project;
+use suite::own_suite_passes;
 
 const OVERRIDE: &str = "CUBECL_HIP_SYS_HIP_VERSION_OVERRIDE";
 const DEFAULT: &str = "CUBECL_HIP_SYS_HIP_VERSION_DEFAULT";
@@ -29,7 +31,11 @@ pub fn tests() -> Vec<Test> {
         ["6.4", "7.2"],
         kernel_with_nix_variables,
     ));
-    tests.extend(tests![kernel_with_an_override, hip_5_gives_one_error]);
+    tests.extend(tests![
+        own_suite_passes,
+        kernel_with_an_override,
+        hip_5_gives_one_error
+    ]);
     tests.extend(Test::for_each(
         "cubecl_hip_0_6_compiles",
         ["43484", "98765"],
@@ -42,21 +48,15 @@ pub fn tests() -> Vec<Test> {
 
 fn kernel(name: &str) -> Result<()> {
     let release = downloads::fetch(name)?;
-    let project = Project::of_repository("kernel", 7)?;
-    let mut build = project.cargo("build");
-    // Linted here, since `cargo clippy` would go through all of CubeCL a second time.
-    build.env("RUSTC_WORKSPACE_WRAPPER", require_tool("clippy-driver")?);
-    build
-        .env("ROCM_PATH", &release.prefix)
-        .succeeds()?
-        .never_says("--> src/")?;
+    let project = Project::of_repository("cubecl/kernel", 7)?;
+    project.build_and_lint(&release)?;
     let mut run = release.on_software_gpu(project.program("cubecl-kernel")?)?;
     kernel_is_right(&mut run, bindings_for(&release)?, &release).map(drop)
 }
 
 fn kernel_with_nix_variables(name: &str) -> Result<()> {
     let release = downloads::fetch(name)?;
-    let project = Project::of_repository("kernel", 7)?;
+    let project = Project::of_repository("cubecl/kernel", 7)?;
     let store = project.dir().join("nix/store");
     write_look_alikes(&store, &release)?;
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -97,10 +97,10 @@ fn write_look_alikes(store: &Path, release: &Release) -> Result<()> {
     Ok(fs::set_permissions(hipconfig, executable)?)
 }
 
-/// Builds on a HIP 5 machine for a HIP 6 one, which takes the stand-in's own copy of the loader.
+/// Builds on a HIP 5 machine for a HIP 6 one.
 fn kernel_with_an_override() -> Result<()> {
     let release = hip_6_4()?;
-    let project = Project::of_repository("kernel", 7)?;
+    let project = Project::of_repository("cubecl/kernel", 7)?;
     project
         .cargo("build")
         .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
@@ -129,20 +129,20 @@ fn bindings_for(release: &Release) -> Result<Version> {
 
 fn hip_5_gives_one_error() -> Result<()> {
     let prefix = downloads::fetch("5.7")?.prefix;
-    let project = Project::of_repository("kernel", 7)?;
+    let project = Project::of_repository("cubecl/kernel", 7)?;
     let output = project.cargo("build").env("ROCM_PATH", &prefix).fails()?;
     let message = "error: CubeCL needs HIP 6 or later, but the build found HIP 5.7.31921 in";
     output.says(&format!("{message} {}. ", prefix.display()))?;
     // Cargo's line that a build script failed, and that script's own.
     let lines = output.stderr.lines();
-    let errors = lines.filter(|it| it.trim_start().starts_with("error"));
+    let errors = lines.filter(|line| line.trim_start().starts_with("error"));
     ensure!(errors.count() == 2, "more errors than that: {output}");
     Ok(())
 }
 
 fn cubecl_hip_0_6_compiles(patch: &str) -> Result<()> {
     let release = hip_6_4()?;
-    let project = Project::of_repository("hip-0.6", 6)?;
+    let project = Project::of_repository("cubecl/hip-0.6", 6)?;
     let mut prefix = release.prefix.clone();
     if version::of_headers(&release.include_dir())? != format!("6.4.{patch}") {
         prefix = project.dir().join("rocm");

@@ -4,7 +4,10 @@ use std::ops::Deref;
 
 use anyhow::{ensure, Result};
 
+use common::paths;
 use common::process::Run;
+use common::skip::require_tool;
+use downloads::Release;
 use testbed::package::Package;
 use testbed::snapshot::repository_url;
 
@@ -19,22 +22,35 @@ impl Deref for Project {
 }
 
 impl Project {
-    /// A copy of a project in `tests/cubecl`, whose lock file holds every other crate still.
-    pub fn of_repository(name: &str, major: u32) -> Result<Self> {
+    /// A copy of a project in `tests`, whose lock file holds every other crate still.
+    pub fn of_repository(folder: &str, major: u32) -> Result<Self> {
         let package = Package::with_manifest("")?;
-        for path in ["Cargo.toml", "Cargo.lock", "src"] {
-            package.copy(&format!("tests/cubecl/{name}/{path}"), path)?;
+        for path in ["Cargo.toml", "Cargo.lock", "src", "tests"] {
+            let source = format!("tests/{folder}/{path}");
+            if paths::repository().join(&source).exists() {
+                package.copy(&source, path)?;
+            }
         }
         Self::patched(package, major)
     }
 
-    /// The program `helpers`, which depends on the stand-in and on `dependencies`.
+    /// The program `helpers`, which depends on the replacement and on `dependencies`.
     pub fn without_cubecl(dependencies: &str) -> Result<Self> {
         let manifest = format!("[dependencies]\ncubecl-hip-sys = \"7\"\n{dependencies}\n");
         let package = Package::with_manifest(&manifest)?;
         package.add_program("tests/cubecl/kernel/src/bin/helpers.rs")?;
         package.copy("tests/cubecl/kernel/Cargo.lock", "Cargo.lock")?;
         Self::patched(package, 7)
+    }
+
+    /// Builds with clippy in place of rustc, since `cargo clippy` would go through all of CubeCL a
+    /// second time.
+    pub fn build_and_lint(&self, release: &Release) -> Result<()> {
+        let mut build = self.cargo("build");
+        build.env("RUSTC_WORKSPACE_WRAPPER", require_tool("clippy-driver")?);
+        let output = build.env("ROCM_PATH", &release.prefix).succeeds()?;
+        // Only the project's own files have relative paths.
+        output.never_says("--> src/").map(drop)
     }
 
     fn patched(package: Package, major: u32) -> Result<Self> {
@@ -48,10 +64,12 @@ impl Project {
         // Cargo only warns of a patch that it does not use.
         let mut tree = package.cargo("tree");
         let tree = tree.args(["--prefix", "none"]).succeeds()?.stdout;
-        let mut in_use = tree.lines().filter(|it| it.starts_with("cubecl-hip-sys "));
-        let stand_in = format!("cubecl-hip-sys v{major}.99.0 (file://");
+        let mut in_use = tree
+            .lines()
+            .filter(|line| line.starts_with("cubecl-hip-sys "));
+        let replacement = format!("cubecl-hip-sys v{major}.99.0 (file://");
         ensure!(
-            tree.contains(&stand_in) && in_use.all(|it| it.starts_with(&stand_in)),
+            tree.contains(&replacement) && in_use.all(|line| line.starts_with(&replacement)),
             "the patch is not in use:\n{tree}"
         );
         Ok(Self(package))

@@ -1,0 +1,104 @@
+//! CubeCL's own runtime tests, unmodified, on the real HIP 7.2 and the software GPU.
+
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use anyhow::{anyhow, ensure, Context, Result};
+use common::process::{Output, Run};
+use downloads::Release;
+use serde_json::Value;
+
+use super::project::Project;
+
+const TESTS: usize = 324;
+
+/// The others launch no kernel, mostly because they return early on a GPU without some feature.
+const DISPATCHING: usize = 0;
+
+const LAUNCH: &str = "hipModuleLaunchKernel: Returned hipSuccess";
+
+/// Tests that fail through a fault of CubeCL or HIP, each with a part of its output. docs/cubecl.md
+/// gives the evidence.
+const KNOWN_FAILURES: [(&str, &str); 0] = [];
+
+pub fn own_suite_passes() -> Result<()> {
+    let release = downloads::fetch("7.2")?;
+    let project = Project::of_repository("cubecl/kernel", 7)?;
+    let program = build(&project, &release)?;
+    let list = release.command(&program).arg("--list").succeeds()?.stdout;
+    let names = Vec::from_iter(list.lines().filter_map(|line| line.strip_suffix(": test")));
+    ensure!(names.len() == TESTS, "expected {TESTS} tests:\n{list}");
+
+    let outputs = run_each(&names, |name| {
+        let mut run = release.on_software_gpu(&program)?;
+        run.args(["--exact", name, "--nocapture"]);
+        // CubeCL looks for its settings, and may keep caches, around the current folder.
+        run.current_dir(project.dir());
+        // Has HIP log each call of its API.
+        run.envs([("AMD_LOG_LEVEL", "3"), ("AMD_LOG_MASK", "1")]);
+        run.capture()
+    })?;
+
+    let (mut passed, mut dispatching, mut surprises) = (0, 0, Vec::new());
+    for (name, output) in &outputs {
+        let has_passed = output.status.success() && output.mentions("ok. 1 passed");
+        let known = KNOWN_FAILURES.iter().find(|(known, _)| known == name);
+        let is_as_expected = known.map_or(has_passed, |(_, symptom)| {
+            !has_passed && output.mentions(symptom)
+        });
+        if !is_as_expected {
+            surprises.push(format!("{name}: {output}"));
+        }
+        passed += usize::from(has_passed);
+        dispatching += usize::from(has_passed && output.mentions(LAUNCH));
+    }
+    println!(
+        "CubeCL's suite: {passed} of {TESTS} pass, {dispatching} of them with a kernel launch; \
+         {} are listed as failing",
+        KNOWN_FAILURES.len()
+    );
+    ensure!(surprises.is_empty(), "{}", surprises.join("\n"));
+    ensure!(
+        dispatching == DISPATCHING,
+        "{dispatching} tests launch a kernel, not {DISPATCHING}"
+    );
+    Ok(())
+}
+
+fn build(project: &Project, release: &Release) -> Result<PathBuf> {
+    let mut build = project.cargo("build");
+    build.args([
+        "--test",
+        "suite",
+        "--message-format=json-render-diagnostics",
+    ]);
+    let messages = build.env("ROCM_PATH", &release.prefix).succeeds()?.stdout;
+    let mut messages = messages.lines().flat_map(serde_json::from_str::<Value>);
+    let built = messages.find(|message| message["target"]["name"] == "suite");
+    let path = built
+        .as_ref()
+        .and_then(|built| built["executable"].as_str());
+    Ok(Path::new(path.context("Cargo names the test program")?).to_owned())
+}
+
+/// A process for each test, since a fault on the GPU ends it, and as many at once as there are cores.
+fn run_each<'a>(
+    names: &[&'a str],
+    run: impl Fn(&str) -> Result<Output> + Sync,
+) -> Result<Vec<(&'a str, Output)>> {
+    let cores = thread::available_parallelism()?.get();
+    let run_share = |core| {
+        let share = names.iter().skip(core).step_by(cores);
+        share
+            .map(|&name| Ok((name, run(name)?)))
+            .collect::<Result<Vec<_>>>()
+    };
+    thread::scope(|scope| {
+        let workers = Vec::from_iter((0..cores).map(|core| scope.spawn(move || run_share(core))));
+        let mut outputs = Vec::new();
+        for worker in workers {
+            outputs.extend(worker.join().map_err(|_| anyhow!("a worker panicked"))??);
+        }
+        Ok(outputs)
+    })
+}
