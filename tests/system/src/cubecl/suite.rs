@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::project::Project;
 
-const TESTS: usize = 324;
+const TESTS: usize = 338;
 
 /// The others launch no kernel, mostly because they return early on a GPU without some feature.
 const DISPATCHING: usize = 0;
