@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{ensure, Context, Result};
 use regex::Regex;
@@ -14,10 +14,8 @@ use crate::harness::{tests, Test};
 use common::paths;
 use common::process::Run;
 use generator::generate::api::text;
-use testbed::package::Package;
+use generator::hip::cubecl_hip_sys;
 use testbed::snapshot::repository_url;
-
-const ORIGINAL: &str = "7.14.6085002";
 
 /// What the original has besides is the C library's, the compiler's switches and the vector types.
 const HIP_NAMES: &str = "hip|HIP|^(dim3|GL(uint|enum)|(surface|texture)Reference|USE_PEER_.*)$";
@@ -41,11 +39,10 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn names_and_values_match_the_original() -> Result<()> {
-    let source = source_of_original()?;
+    let source = cubecl_hip_sys::source_dir()?;
     let bindings = |patch: &str| interface(&source.join(format!("bindings/bindings_{patch}.rs")));
     let (of_hip, internal) = (Regex::new(HIP_NAMES)?, Regex::new(INTERNAL_NAMES)?);
     let (new_in_6_3, moving) = (Regex::new(NEW_IN_6_3)?, Regex::new(MOVING_VALUES)?);
-    let newest_shipped = bindings("53211")?;
     let project = Project::without_cubecl("")?;
     // The last patch number of each minor version.
     for patch in [
@@ -55,7 +52,6 @@ fn names_and_values_match_the_original() -> Result<()> {
         names.retain(|name, _| match patch {
             _ if !of_hip.is_match(name) || internal.is_match(name) => false,
             "42134" => !new_in_6_3.is_match(name),
-            "60850" => newest_shipped.contains_key(name),
             _ => true,
         });
         ensure!(names.len() > 1000, "{patch} has only {names:?}");
@@ -73,20 +69,6 @@ fn names_and_values_match_the_original() -> Result<()> {
         project.cargo("check").env(OVERRIDE, patch).succeeds()?;
     }
     Ok(())
-}
-
-/// The `src` folder of the real crate, which Cargo downloads.
-fn source_of_original() -> Result<PathBuf> {
-    let manifest = format!("[dependencies]\ncubecl-hip-sys = \"={ORIGINAL}\"\n");
-    let package = Package::with_manifest(&manifest)?;
-    package.write("src/lib.rs", "")?;
-    let mut metadata = package.cargo("metadata");
-    let metadata = metadata.arg("--format-version=1").succeeds()?.stdout;
-    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
-    let mut packages = metadata["packages"].as_array().into_iter().flatten();
-    let original = packages.find(|package| package["name"] == "cubecl-hip-sys");
-    let manifest = original.and_then(|package| package["manifest_path"].as_str());
-    Ok(Path::new(manifest.context("Cargo lists the crate")?).with_file_name("src"))
 }
 
 /// Whatever rocm-hip-sys has at its root besides the C names, with every optional module.

@@ -10,24 +10,26 @@ use serde_json::Value;
 
 use super::project::Project;
 
-const TESTS: usize = 338;
+/// Without those that CubeCL marks `#[ignore]`.
+const TESTS: usize = 324;
 
 /// The others launch no kernel, mostly because they return early on a GPU without some feature.
-const DISPATCHING: usize = 0;
+const DISPATCHING: usize = 266;
 
 const LAUNCH: &str = "hipModuleLaunchKernel: Returned hipSuccess";
-
-/// Tests that fail through a fault of CubeCL or HIP, each with a part of its output. docs/cubecl.md
-/// gives the evidence.
-const KNOWN_FAILURES: [(&str, &str); 0] = [];
 
 pub fn own_suite_passes() -> Result<()> {
     let release = downloads::fetch("7.2")?;
     let project = Project::of_repository("cubecl/kernel", 7)?;
     let program = build(&project, &release)?;
-    let list = release.command(&program).arg("--list").succeeds()?.stdout;
-    let names = Vec::from_iter(list.lines().filter_map(|line| line.strip_suffix(": test")));
-    ensure!(names.len() == TESTS, "expected {TESTS} tests:\n{list}");
+    let mut list = release.command(&program);
+    let all = list.arg("--list").succeeds()?.stdout;
+    let ignored = list.arg("--ignored").succeeds()?.stdout;
+    let wanted = all
+        .lines()
+        .filter(|&line| !ignored.lines().any(|other| other == line));
+    let names = Vec::from_iter(wanted.filter_map(|line| line.strip_suffix(": test")));
+    ensure!(names.len() == TESTS, "expected {TESTS} tests:\n{all}");
 
     let outputs = run_each(&names, |name| {
         let mut run = release.on_software_gpu(&program)?;
@@ -39,28 +41,22 @@ pub fn own_suite_passes() -> Result<()> {
         run.capture()
     })?;
 
-    let (mut passed, mut dispatching, mut surprises) = (0, 0, Vec::new());
+    let (mut passed, mut dispatching, mut failures) = (0, 0, Vec::new());
     for (name, output) in &outputs {
         let has_passed = output.status.success() && output.mentions("ok. 1 passed");
-        let known = KNOWN_FAILURES.iter().find(|(known, _)| known == name);
-        let is_as_expected = known.map_or(has_passed, |(_, symptom)| {
-            !has_passed && output.mentions(symptom)
-        });
-        if !is_as_expected {
-            surprises.push(format!("{name}: {output}"));
+        if !has_passed {
+            failures.push(format!("{name}: {output}"));
         }
         passed += usize::from(has_passed);
         dispatching += usize::from(has_passed && output.mentions(LAUNCH));
     }
     println!(
-        "CubeCL's suite: {passed} of {TESTS} pass, {dispatching} of them with a kernel launch; \
-         {} are listed as failing",
-        KNOWN_FAILURES.len()
+        "CubeCL's suite: {passed} of {TESTS} pass, {dispatching} of them with a kernel launch"
     );
-    ensure!(surprises.is_empty(), "{}", surprises.join("\n"));
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
     ensure!(
-        dispatching == DISPATCHING,
-        "{dispatching} tests launch a kernel, not {DISPATCHING}"
+        dispatching >= DISPATCHING,
+        "only {dispatching} tests launch a kernel, not {DISPATCHING}"
     );
     Ok(())
 }
