@@ -111,6 +111,12 @@ impl Reference {
     pub fn read_downloads(&mut self, releases: &Releases) -> Result<()> {
         if let Some(mut names) = unless_skipped("CUDA's names", cuda_names::read())? {
             names.retain(|name, _| releases.values().any(|release| declares(release, name)));
+            // Those of the constants follow from their enums', and would add 18 kB to the package.
+            names.retain(|name, _| {
+                releases
+                    .values()
+                    .all(|release| !release.constants.contains_key(release.real_name(name)))
+            });
             self.0.values_mut().for_each(|entry| entry.cuda.clear());
             for (name, cuda) in names {
                 self.0.entry(name).or_default().cuda = cuda;
