@@ -40,7 +40,7 @@ fn load() -> Result<(), Box<dyn Error>> {
     };
 
     let mut module = std::ptr::null_mut();
-    // SAFETY: `bytes` is a whole code object, and outlives the module.
+    // SAFETY: `bytes` is an intact code object, and outlives the module.
     unsafe {
         check(hipSetDevice(device.index()))?;
         check(hipModuleLoadData(&mut module, bytes.as_ptr().cast()))?;

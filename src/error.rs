@@ -26,8 +26,10 @@ pub enum ErrorKind {
     Hiprtc,
     /// An argument is not valid, such as an architecture that the compiler does not know.
     InvalidInput,
-    /// Another library of ROCm is absent, damaged or does not load.
+    /// Another library of ROCm is not installed.
     NoLibrary,
+    /// Another library of ROCm is installed, but is damaged, lacks a dependency or does not load.
+    BrokenLibrary,
     /// A library or [`load_from`](crate::load_from) needs another HIP runtime than the one in the process.
     OtherRuntime,
     /// A function of another library returned [`Error::library_status`].

@@ -142,7 +142,7 @@ fn of_dependency(context: &mut Context) -> Option<Installation> {
 fn search(context: &mut Context) -> Result<Installation, NotFound> {
     let trace = context.environment.search();
     let installation = trace.installation().cloned();
-    // Without a runtime a variable may still lead to headers, and any error tells the whole search.
+    // Without a runtime a variable may still lead to headers, and any error lists every place that was tried.
     if installation.is_ok() && context.tells_cargo {
         context.cargo.report(&trace, &context.environment);
     }

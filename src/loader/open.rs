@@ -141,9 +141,10 @@ fn error(description: &Description, problem: Problem, installation: &Installatio
             );
             (ErrorKind::NoLibrary, problem)
         }
-        Problem::Unusable(path, reason) => {
-            (ErrorKind::NoLibrary, format!("{} {reason}", shown(&path)))
-        }
+        Problem::Unusable(path, reason) => (
+            ErrorKind::BrokenLibrary,
+            format!("{} {reason}", shown(&path)),
+        ),
         Problem::OtherRuntime(path, reason) => {
             let (path, runtime) = (shown(&path), shown(installation.runtime_library()));
             let problem = format!(

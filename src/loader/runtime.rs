@@ -75,7 +75,8 @@ impl Runtime {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::NoLibrary`] if it is absent or does not load, with the package to install;
+    /// [`ErrorKind::NoLibrary`] if it is absent, with the package to install;
+    /// [`ErrorKind::BrokenLibrary`] if it is damaged or does not load;
     /// [`ErrorKind::OtherRuntime`] if it was built for another HIP runtime.
     pub fn open_library(&self, name: &str) -> Result<Library, Error> {
         self.library(&describe(name)?, Retry::Yes)

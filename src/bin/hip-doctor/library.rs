@@ -34,8 +34,7 @@ impl Library {
         let state = match &found {
             Ok(_) => State::Fits,
             Err(error) if error.kind() == ErrorKind::OtherRuntime => State::OtherRuntime,
-            // The kind is the same for an absent library and a damaged one.
-            Err(error) if error.to_string().contains(": it is not installed") => State::Absent,
+            Err(error) if error.kind() == ErrorKind::NoLibrary => State::Absent,
             Err(_) => State::Broken,
         };
         Self {

@@ -41,7 +41,7 @@ macro_rules! jobs {
 }
 
 impl Job {
-    /// Why this machine cannot run it. A library of an unknown version or another runtime fails its job.
+    /// Why this machine cannot run it. A library that is installed but unusable fails its job.
     fn lack(&self) -> Option<String> {
         let is_absent = |error: &Error| error.kind() == ErrorKind::NoLibrary;
         let absence = rocm_hip_sys::load().err();

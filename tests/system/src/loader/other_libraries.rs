@@ -210,7 +210,7 @@ fn a_damaged_or_incomplete_library_is_never_opened() -> Result<()> {
     let refused_because = |reason: &str| {
         let output = machine.open_hipblas("lib")?.succeeds()?;
         output
-            .says("NoLibrary")?
+            .says("BrokenLibrary")?
             .says(reason)?
             .never_says("opened")
             .map(drop)
