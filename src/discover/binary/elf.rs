@@ -4,7 +4,7 @@ use super::{number, Flaw, Image, Linkage, Mapping, NAME_LIMIT, READ_LIMIT};
 
 pub const MAGIC: &[u8] = b"\x7fELF";
 
-pub fn inspect(image: &mut Image, machine: u16) -> Result<Linkage, Flaw> {
+pub(super) fn inspect(image: &mut Image, machine: u16) -> Result<Linkage, Flaw> {
     const LITTLE_ENDIAN_64_BIT: u64 = 0x0102;
     const SHARED_OBJECT: u64 = 3;
     const PROGRAM_HEADER_SIZE: usize = 56;

@@ -27,7 +27,7 @@ const IMPORT_TABLES: [ImportTable; 2] = [
     },
 ];
 
-pub fn inspect(image: &mut Image, machine: u16) -> Result<Linkage, Flaw> {
+pub(super) fn inspect(image: &mut Image, machine: u16) -> Result<Linkage, Flaw> {
     const FILE_HEADER_SIZE: u64 = 24;
     const SECTION_HEADER_SIZE: usize = 40;
 
