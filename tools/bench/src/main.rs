@@ -1,7 +1,6 @@
 //! `cargo xtask bench`: this crate beside a linked call and beside cubecl-hip-sys, as a table.
 
 mod edit_loop;
-mod edit_loop;
 mod libraries;
 
 use std::fs::{self, File};
