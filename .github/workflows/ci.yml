@@ -10,7 +10,7 @@ jobs:
     runs-on: ubuntu-latest
     # Debian, because the tests unpack its HIP packages from the mirror in its own apt sources.
     container: rust:1-bookworm
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

@@ -67,6 +67,11 @@ impl Machine {
 
     /// A HIP SDK 6.2, whose runtime needs another DLL of its folder.
     pub fn sdk(&self, prefix: &str) -> Result<()> {
+        self.sdk_with(prefix, &[])
+    }
+
+    /// Likewise, with further C files in the runtime and in hiprtc.
+    pub fn sdk_with(&self, prefix: &str, sources: &[&str]) -> Result<()> {
         let at = |relative: &str| self.path(&format!(r"{prefix}\{relative}"));
         let import_library = |name| {
             format!(
@@ -93,13 +98,13 @@ impl Machine {
         self.runtime(
             &format!(r"{prefix}\bin\amdhip64_6.dll"),
             Version(6, 2),
-            &options,
+            &[&options, sources].concat(),
         )?;
         let options = ["-DHIPRTC", &import_library("hiprtc")];
         mock::build(
             MINGW_GCC,
             Version(6, 2),
-            &options,
+            &[&options, sources].concat(),
             &at(r"bin\hiprtc0602.dll"),
         )
     }

@@ -383,7 +383,8 @@ fn link_uses_the_import_libraries() -> Result<()> {
             println!("{statuses:?} {hip} {hiprtc}");
         }"#,
     )?;
-    machine.sdk(SDK)?;
+    let imports = paths::repository().join("tests/mocks/helper_imports.c");
+    machine.sdk_with(SDK, &[&imports.to_string_lossy()])?;
     let mut cargo = package.cargo_for_windows("build")?;
     cargo
         .env("ROCM_PATH", machine.path(SDK))
