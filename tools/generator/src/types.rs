@@ -27,6 +27,7 @@ pub struct Record {
     /// From `repr(align)`, or 1.
     pub least_align: u64,
     pub fields: Vec<(String, Type)>,
+    /// Their names. `fields` holds only bindgen's storage for them.
     pub bit_fields: Vec<String>,
 }
 
@@ -44,6 +45,7 @@ pub struct Declarations {
     /// Each enum's enumerators.
     pub enums: BTreeMap<String, Vec<String>>,
     pub records: BTreeMap<String, Record>,
+    /// For each second name, the name that it stands for.
     pub renames: BTreeMap<String, String>,
     pub functions: BTreeMap<String, Signature>,
 }
@@ -77,7 +79,7 @@ impl Type {
 }
 
 impl Signature {
-    pub fn parse(source: &str) -> Result<Self> {
+    fn parse(source: &str) -> Result<Self> {
         let signature = syn::parse_str::<syn::ForeignItemFn>(source)?.sig;
         let parameters = signature.inputs.iter().filter_map(|input| match input {
             FnArg::Typed(parameter) => Some(&*parameter.ty),
@@ -175,12 +177,15 @@ impl Declarations {
             }
             Item::Impl(block) => {
                 let record = self.records.get_mut(&text(&block.self_ty));
-                let record = record.context("an impl block precedes its struct")?;
+                let record = record.context("an impl block must follow its struct")?;
                 record.bit_fields = block.items.iter().filter_map(bit_field_set_by).collect();
             }
             Item::Use(item) => {
                 let tree = text(&item.tree);
-                let target = tree.split(' ').nth(2).context("a rename has a target")?;
+                let target = tree
+                    .split(' ')
+                    .nth(2)
+                    .context("expected `use self::A as B`")?;
                 self.renames.insert(name.to_owned(), target.to_owned());
             }
             _ => {}
@@ -208,6 +213,14 @@ impl Declarations {
 
     pub fn is_opaque(&self, ty: &Type) -> bool {
         matches!(self.resolve(ty), Type::Named(name) if self.records.get(&name).is_some_and(Record::is_opaque))
+    }
+
+    /// The names of the constants that belong to no enum.
+    pub(crate) fn macros(&self) -> impl Iterator<Item = &String> {
+        self.constants
+            .iter()
+            .filter(|(_, constant)| !self.enums.contains_key(&constant.type_name))
+            .map(|(name, _)| name)
     }
 
     pub fn value(&self, name: &str) -> Option<i128> {

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{ensure, Result};
 
-use crate::abi::Comparison;
-use crate::types::Declarations;
+use super::Releases;
+use crate::abi::{Comparison, UntypedValues};
 use common::version::Version;
 
-/// Functions that pass values which their signatures do not show: flag macros, or an enum through `void *`.
-const UNTYPED_VALUES: [(&str, &[&str]); 3] = [
+/// Flag macros, and enums passed through `void *`, that changed, with the functions that take each.
+const UNTYPED_VALUES: &UntypedValues = &[
     (
         "hipDeviceLmemResizeToMax",
         &["hipGetDeviceFlags", "hipSetDeviceFlags"],
@@ -30,7 +30,7 @@ pub struct Conflict {
     pub change: String,
 }
 
-pub fn find(releases: &BTreeMap<Version, Declarations>) -> Result<Vec<Conflict>> {
+pub fn find(releases: &Releases) -> Result<Vec<Conflict>> {
     let mut grouped = BTreeMap::<(&str, Vec<Version>, String), Vec<Version>>::new();
     for (&older, old) in releases {
         // A name that a later release turned into a macro is no function there, and so is not
@@ -43,10 +43,7 @@ pub fn find(releases: &BTreeMap<Version, Declarations>) -> Result<Vec<Conflict>>
                 };
                 let comparison = Comparison::new(old, new);
                 let typed = comparison.signatures(signature, new_signature)?;
-                let untyped = UNTYPED_VALUES
-                    .iter()
-                    .filter(|(_, functions)| functions.contains(&function.as_str()))
-                    .find_map(|(value, _)| comparison.values(value));
+                let untyped = comparison.untyped_values(function, UNTYPED_VALUES);
                 if let Some(change) = typed.or(untyped) {
                     newer_by_change.entry(change).or_default().push(newer);
                 }
@@ -69,13 +66,10 @@ pub fn find(releases: &BTreeMap<Version, Declarations>) -> Result<Vec<Conflict>>
 }
 
 /// Describes the flag macros whose values changed, and fails if `UNTYPED_VALUES` overlooks one.
-pub fn changed_flags(releases: &BTreeMap<Version, Declarations>) -> Result<Vec<String>> {
+pub fn changed_flags(releases: &Releases) -> Result<Vec<String>> {
     let mut report = Vec::new();
     for ((older, old), (newer, new)) in releases.iter().zip(releases.iter().skip(1)) {
-        for (name, constant) in &old.constants {
-            if old.enums.contains_key(&constant.type_name) || name.starts_with("HIP_VERSION") {
-                continue;
-            }
+        for name in old.macros().filter(|name| !name.starts_with("HIP_VERSION")) {
             if let Some(change) = Comparison::new(old, new).values(name) {
                 ensure!(
                     UNTYPED_VALUES.iter().any(|(value, _)| value == name),

@@ -2,6 +2,7 @@
 
 use common::version::Version;
 
+use crate::abi::UntypedValues;
 use crate::library::description::{self, Description};
 
 /// The release whose headers the bindings are made of.
@@ -28,7 +29,7 @@ pub struct Library {
     pub self_sized: &'static [(&'static str, &'static str)],
     /// Constants and enums that differ between releases, each with the functions that take it
     /// although their signatures do not show it.
-    pub untyped_values: &'static [(&'static str, &'static [&'static str])],
+    pub untyped_values: &'static UntypedValues,
 }
 
 const USUAL: Library = Library {
@@ -155,8 +156,8 @@ pub static ALL: &[Library] = &[
     },
 ];
 
-/// Packages that several libraries include, and that Debian does not keep at their release.
-pub const COMMON_PACKAGES: [&str; 1] = ["libhipblas-common-dev"];
+/// Packages that several libraries include. Debian's version of them need not match the release.
+pub(super) const COMMON_PACKAGES: [&str; 1] = ["libhipblas-common-dev"];
 
 impl Library {
     pub fn name(&self) -> &'static str {

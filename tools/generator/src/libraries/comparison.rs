@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{bail, ensure, Context, Result};
 use common::version::Version;
 use regex::Regex;
 
@@ -10,7 +10,7 @@ use super::catalog::{Library, BASE};
 use crate::abi;
 use crate::types::{Declarations, Type};
 
-/// What ROCm 6 puts into the name of a function's newer form.
+/// ROCm 6 has two forms of some functions. This marks the one that has the plain name in ROCm 7.
 const NEWER_FORM: &str = "_v2";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,7 +31,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn new(
+    pub(super) fn new(
         library: &Library,
         base: &Declarations,
         release: Version,
@@ -48,7 +48,7 @@ impl Comparison {
         let abi = abi::Comparison::new(old, new)
             .allowing_growth_of(&self_sized)
             .minding_reused_values();
-        require_every_changed_value_to_be_seen(library, base, &abi)
+        check_untyped_values(library, base, &abi)
             .with_context(|| format!("{} {release}", library.title))?;
         let newer_forms = other
             .functions
@@ -71,11 +71,7 @@ impl Comparison {
                     (ours, theirs)
                 };
                 let typed = abi.signatures(old, new).with_context(|| name.clone())?;
-                let mut untyped = library
-                    .untyped_values
-                    .iter()
-                    .filter(|(_, functions)| functions.contains(&name.as_str()));
-                match typed.or_else(|| untyped.find_map(|(value, _)| abi.values(value))) {
+                match typed.or_else(|| abi.untyped_values(name, library.untyped_values)) {
                     Some(difference) => change = Some(Change::Refused(difference)),
                     None => {
                         change = (symbol != name).then(|| Change::Routed(symbol.clone()));
@@ -93,7 +89,7 @@ impl Comparison {
     }
 
     /// A value of the crate's `versions::Release`.
-    pub fn to_source(&self) -> String {
+    pub(super) fn to_source(&self) -> String {
         let rows = self
             .changes
             .iter()
@@ -105,8 +101,8 @@ impl Comparison {
         )
     }
 
-    /// Finds all that [`Self::to_source`] wrote into `source`. Old headers disappear from registries.
-    pub fn parse_all(source: &str) -> Result<Vec<Self>> {
+    /// Reads back what `to_source` wrote, since old headers disappear from registries.
+    pub(super) fn parse_all(source: &str) -> Result<Vec<Self>> {
         let start = Regex::new(r"Release \{ hip: \((\d+), (\d+)\), soname: (\d+)")?;
         let row = Regex::new(r#"^ +\("(\w+)", (\w+)(?:\("(.*)"\))?\),$"#)?;
         let mut all = Vec::new();
@@ -121,7 +117,8 @@ impl Comparison {
                 let change = match (&found[2], found.get(3)) {
                     ("Routed", Some(symbol)) => Change::Routed(symbol.as_str().to_owned()),
                     ("Refused", Some(reason)) => Change::Refused(reason.as_str().to_owned()),
-                    _ => Change::Absent,
+                    ("Absent", None) => Change::Absent,
+                    _ => bail!("{line:?} is not a change that the generator wrote"),
                 };
                 let release = all.last_mut().context("a change precedes its release")?;
                 release.changes.insert(found[1].to_owned(), change);
@@ -131,40 +128,32 @@ impl Comparison {
     }
 }
 
-/// Fails if a value changed that no signature shows and the catalog does not place.
-fn require_every_changed_value_to_be_seen(
+/// Fails if a macro or enum changed that no function takes by value, unless the catalog lists it.
+fn check_untyped_values(
     library: &Library,
     base: &Declarations,
     abi: &abi::Comparison,
 ) -> Result<()> {
-    let parameters = base
+    let by_value: Vec<_> = base
         .functions
         .values()
-        .flat_map(|function| &function.parameters);
-    let by_value: Vec<_> = parameters
+        .flat_map(|function| &function.parameters)
         .map(|parameter| base.resolve(parameter))
         .collect();
-    let macros = base
-        .constants
-        .iter()
-        .filter(|(_, constant)| !base.enums.contains_key(&constant.type_name));
     let is_version = |name: &str| {
         ["VERSION", "_MAJOR", "_MINOR", "_PATCH"]
             .iter()
             .any(|part| name.to_uppercase().contains(part))
     };
-    let unseen = macros
-        .map(|(name, _)| name)
+    let is_compared = |name: &str| {
+        let mut listed = library.untyped_values.iter();
+        by_value.contains(&Type::Named(name.to_owned())) || listed.any(|(value, _)| *value == name)
+    };
+    let changes: Vec<_> = base
+        .macros()
         .filter(|name| !is_version(name))
-        .chain(base.enums.keys());
-    let unseen = unseen.filter(|name| {
-        !by_value.contains(&Type::Named((*name).clone()))
-            && !library
-                .untyped_values
-                .iter()
-                .any(|(value, _)| value == name)
-    });
-    let changes: Vec<_> = unseen
+        .chain(base.enums.keys())
+        .filter(|name| !is_compared(name))
         .filter_map(|name| Some(format!("{name} ({})", abi.values(name)?)))
         .collect();
     ensure!(
