@@ -20,7 +20,7 @@ impl Fact {
     /// The item that it is about: `T` for "offset of T.field".
     pub fn subject(&self) -> &str {
         let place = self.label.rsplit(' ').next().unwrap_or_default();
-        place.split(['.', '[']).next().unwrap_or(place)
+        place.split('.').next().unwrap_or(place)
     }
 }
 
@@ -31,8 +31,9 @@ pub enum Claim {
     Constant(String),
     /// An expression that has to run.
     Call(String),
+    /// A value that needs no Rust compiler.
     Known(i64),
-    /// The generator's own idea of a layout, on which the tables of refused functions rest.
+    /// A size or offset from `layout.rs`, on which the tables of refused functions depend.
     Computed(i64),
 }
 
@@ -95,7 +96,12 @@ impl<'a> Facts<'a> {
                 continue;
             };
             if constant.type_name.starts_with('&') {
-                self.add_string(name, &constant.type_name);
+                // Only the length: the strings are empty or name the commit of the headers.
+                self.add(
+                    format!("length of {name}"),
+                    format!("sizeof {name}"),
+                    Claim::Constant(format!("{name}.len()")),
+                );
                 continue;
             }
             let (in_c, in_rust) = if declarations.enums.contains_key(&constant.type_name) {
@@ -105,6 +111,7 @@ impl<'a> Facts<'a> {
                     format!("transmute::<_, u32>({name})"),
                 )
             } else if constant.type_name.starts_with('f') {
+                // Only integers can be measured, so this keeps 16 bits of the fraction.
                 (format!("{name} * 65536.0"), format!("{name} * 65536.0"))
             } else if constant.integer.is_none() {
                 (name.clone(), format!("transmute::<_, isize>({name})"))
@@ -112,24 +119,6 @@ impl<'a> Facts<'a> {
                 (name.clone(), name.clone())
             };
             self.add(format!("value of {name}"), in_c, Claim::Constant(in_rust));
-        }
-    }
-
-    fn add_string(&mut self, name: &str, rust_type: &str) {
-        let length = Claim::Constant(format!("{name}.len()"));
-        self.add(
-            format!("length of {name}"),
-            format!("sizeof {name}"),
-            length,
-        );
-        let length = rust_type.split(' ').find_map(|word| word.parse().ok());
-        for index in 0..length.unwrap_or(0usize) {
-            let byte = format!("{name}[{index}]");
-            self.add(
-                format!("value of {byte}"),
-                byte.clone(),
-                Claim::Constant(byte),
-            );
         }
     }
 
@@ -195,7 +184,7 @@ impl<'a> Facts<'a> {
             format!("sizeof({c_type})"),
             Claim::Computed(layout.size.try_into()?),
         );
-        for field in fields.iter().filter(|field| !is_bindgens(field.name)) {
+        for field in fields.iter().filter(|field| !is_bindgen_filler(field.name)) {
             let name = c_field(field.name);
             let offset = format!("__builtin_offsetof({c_type}, {name})");
             self.add(
@@ -224,7 +213,7 @@ impl<'a> Facts<'a> {
             if let Some(member) = unnamed.filter(|_| field.starts_with(ANONYMOUS_FIELD)) {
                 let member = &self.declarations.records[member];
                 self.add_fields(label, c_type, rust_type, &format!("{path}{field}."), member)?;
-            } else if !is_bindgens(field) {
+            } else if !is_bindgen_filler(field) {
                 let name = c_field(field);
                 let label = format!("{label}.{name}");
                 self.add(
@@ -242,11 +231,14 @@ impl<'a> Facts<'a> {
         Ok(())
     }
 
+    /// If it may have gained `const`, the headers may lack that on any of its pointer parameters.
     fn add_function(&mut self, name: &str, signature: &Signature, may_have_gained_const: bool) {
         let mut forms = vec![signature.clone()];
         for (index, parameter) in signature.parameters.iter().enumerate() {
-            if let (Type::Pointer { to, to_const: true }, true) = (parameter, may_have_gained_const)
-            {
+            let Type::Pointer { to, to_const } = parameter else {
+                continue;
+            };
+            if *to_const && may_have_gained_const {
                 for mut form in forms.clone() {
                     form.parameters[index] = Type::Pointer {
                         to: to.clone(),
@@ -265,7 +257,7 @@ impl<'a> Facts<'a> {
 }
 
 /// The storage and padding that bindgen adds for bit fields.
-fn is_bindgens(field: &str) -> bool {
+fn is_bindgen_filler(field: &str) -> bool {
     ["_bitfield", "_bindgen", "__bindgen"]
         .iter()
         .any(|start| field.starts_with(start))
