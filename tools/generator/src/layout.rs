@@ -82,7 +82,7 @@ fn scalar_size(name: &str) -> Result<u64> {
         "c_short" | "c_ushort" | "i16" | "u16" => 2,
         "c_int" | "c_uint" | "i32" | "u32" | "f32" => 4,
         "c_longlong" | "c_ulonglong" | "i64" | "u64" | "isize" | "usize" | "f64" => 8,
-        // `long` is missing on purpose: HIP uses none, and one would need a table per platform.
+        // `long` is left out on purpose: its size differs between Linux and Windows, and HIP uses none.
         _ => bail!("the size of {name} is not known"),
     })
 }

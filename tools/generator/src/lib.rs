@@ -4,12 +4,12 @@ mod abi;
 #[path = "../../../build_script/generate/mod.rs"]
 pub mod generate;
 pub mod hip;
-pub mod layout;
+mod layout;
 pub mod libclang;
 pub mod libraries;
 // The loader reads parts of a description that the generator does not.
 #[allow(dead_code)]
 #[path = "../../../src/library/shared.rs"]
-pub mod library;
+mod library;
 pub mod proof;
 pub mod types;

@@ -11,16 +11,16 @@ use crate::generate::api::Api;
 use crate::generate::libclang::{self, VARIABLE};
 use crate::generate::{self, Subject};
 
-/// Any host generates for this target; the proof holds the result against the others.
+/// Any host generates for this target; the proof checks the result for the others.
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 
-/// Points `LIBCLANG_PATH` at the download, where that can be had and the user named no other.
+/// Points `LIBCLANG_PATH` at the download, if this machine can fetch it and the variable is unset.
 ///
-/// clang-sys takes a folder in no other way. Call this before the program starts a thread.
+/// The variable is the only way to give clang-sys a folder. Call this before the program starts a thread.
 pub fn prefer_the_download() {
-    let can_be_had = cfg!(all(target_os = "linux", target_arch = "x86_64"))
+    let is_available = cfg!(all(target_os = "linux", target_arch = "x86_64"))
         && (downloaded_dir().exists() || require_tool("micromamba").is_ok());
-    if can_be_had && env::var_os(VARIABLE).unwrap_or_default().is_empty() {
+    if is_available && env::var_os(VARIABLE).unwrap_or_default().is_empty() {
         env::set_var(VARIABLE, downloaded_dir());
     }
 }

@@ -20,7 +20,10 @@ pub fn source_dir() -> Result<PathBuf> {
     let mut packages = metadata["packages"].as_array().into_iter().flatten();
     let found = packages.find(|package| package["name"] == "cubecl-hip-sys");
     let manifest = found.and_then(|package| package["manifest_path"].as_str());
-    Ok(Path::new(manifest.context("Cargo lists the crate")?).with_file_name("src"))
+    Ok(
+        Path::new(manifest.context("`cargo metadata` does not list cubecl-hip-sys")?)
+            .with_file_name("src"),
+    )
 }
 
 /// The text of its bindings for the release with this patch number.

@@ -10,7 +10,7 @@ use regex::Regex;
 /// For each of AMD's names, CUDA's, with the runtime API's before the driver API's.
 pub type CudaNames = BTreeMap<String, Vec<String>>;
 
-/// Downloads hipify-perl and reads all its tables. The suite moves, so commit what is made of them.
+/// Downloads hipify-perl and reads its tables. Debian replaces the package, so results are committed.
 pub fn read() -> Result<CudaNames> {
     let origin = Origin::DebianAlone {
         suites: &["experimental", "sid"],
@@ -31,7 +31,7 @@ fn parse(script: &str) -> Result<CudaNames> {
     }
     ensure!(
         !names.is_empty(),
-        "hipify-perl has its tables in a new form"
+        "hipify-perl has no `subst(\"cuda…\", \"hip…\"` lines; its format has changed"
     );
     for cuda in names.values_mut() {
         cuda.sort_by_key(|name| (!name.starts_with("cuda"), name.clone()));
@@ -45,7 +45,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_are_gathered_and_header_files_left_out() {
+    fn names_are_collected_and_header_files_left_out() {
         let script = r#"
             subst("cuMemAlloc", "hipMalloc", "memory");
             subst("cudaMalloc", "hipMalloc", "memory");

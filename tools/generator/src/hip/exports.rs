@@ -17,7 +17,7 @@ pub fn c_functions(version: Version) -> Result<BTreeSet<String>> {
 }
 
 /// The symbols that a call through the crate can reach, under their C names.
-pub fn callable(version: Version) -> Result<BTreeSet<String>> {
+pub(super) fn callable(version: Version) -> Result<BTreeSet<String>> {
     const CALLED_BY_ITS_CPP_NAME: &str = "hipExtModuleLaunchKernel";
     let c_name = |symbol: String| {
         if symbol.contains(CALLED_BY_ITS_CPP_NAME) {

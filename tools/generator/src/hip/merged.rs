@@ -34,10 +34,10 @@ pub fn serves(key: &Key, offered: &[String], declared: &[String]) -> bool {
     offered == declared || key.kind == Kind::Function && only_adds_const(&offered[0], &declared[0])
 }
 
-/// A form that an item has in neighbouring sets.
+/// One form of an item, and the consecutive sets that have it.
 pub struct Run<'a> {
     pub key: &'a Key,
-    /// Those sets, by their places among all.
+    /// Those sets, as indices into the list of all sets.
     pub sets: Range<usize>,
     /// For each set, whether it has the item's name in any form.
     pub has_name: &'a [bool],
@@ -72,16 +72,22 @@ pub fn write(
     Ok(render::files(forms))
 }
 
-/// The places of each run of equal values.
-pub fn runs_of<T: PartialEq>(values: &[T]) -> impl Iterator<Item = Range<usize>> + '_ {
+/// The index range of each run of equal values.
+fn runs_of<T: PartialEq>(values: &[T]) -> impl Iterator<Item = Range<usize>> + '_ {
     values.chunk_by(T::eq).scan(0, |end, run| {
         *end += run.len();
         Some(*end - run.len()..*end)
     })
 }
 
+/// The predicate of each run of `versions` in which `exists` holds. A run of all versions has none.
+pub fn cfgs_where(versions: &[Version], exists: &[bool]) -> Vec<Option<String>> {
+    let runs = runs_of(exists).filter(|run| exists[run.start]);
+    runs.map(|run| cfg(versions, run)).collect()
+}
+
 /// The predicate that holds for `versions[run]`, unless that is all of them.
-pub fn cfg(versions: &[Version], run: Range<usize>) -> Option<String> {
+fn cfg(versions: &[Version], run: Range<usize>) -> Option<String> {
     let from = (run.start > 0).then(|| versions[run.start].cfg());
     let until = versions
         .get(run.end)

@@ -1,14 +1,14 @@
 //! Each enumerator under the name that cubecl-hip-sys has for it: its enum's name, `_`, and its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::merged;
+use super::{merged, Releases};
 use crate::types::Declarations;
 use common::version::Version;
 
 pub const PATH: &str = "compat/common/src/prefixed.rs";
 
-pub fn file(releases: &BTreeMap<Version, Declarations>) -> String {
+pub fn file(releases: &Releases) -> String {
     // The replacements refuse to build for HIP 5.
     let releases = releases.range(Version(6, 0)..);
     let (versions, enumerators): (Vec<Version>, Vec<_>) = releases
@@ -17,8 +17,8 @@ pub fn file(releases: &BTreeMap<Version, Declarations>) -> String {
     let mut text = String::new();
     for pair @ (owner, name) in enumerators.iter().flatten().collect::<BTreeSet<_>>() {
         let exists: Vec<bool> = enumerators.iter().map(|set| set.contains(pair)).collect();
-        for run in merged::runs_of(&exists).filter(|run| exists[run.start]) {
-            text.extend(merged::cfg(&versions, run).map(|cfg| format!("#[cfg({cfg})] ")));
+        for cfg in merged::cfgs_where(&versions, &exists) {
+            text.extend(cfg.map(|cfg| format!("#[cfg({cfg})] ")));
             text += &format!("pub use crate::raw::{name} as {owner}_{name};\n");
         }
     }

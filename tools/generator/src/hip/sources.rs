@@ -11,7 +11,7 @@ use common::skip::Skip;
 use common::version::{self, Version};
 use common::{files, paths};
 
-pub const PATH: &str = "bindings/sources.json";
+pub(super) const PATH: &str = "bindings/sources.json";
 
 /// What AMD's hip_version.h has besides the three numbers.
 const REST_OF_VERSION_HEADER: &str = "\
@@ -37,7 +37,10 @@ pub struct Headers {
 pub type Sources = BTreeMap<Version, Vec<Headers>>;
 
 pub fn newest() -> Result<Version> {
-    read()?.into_keys().next_back().context("a set exists")
+    read()?
+        .into_keys()
+        .next_back()
+        .with_context(|| format!("{PATH} lists no release"))
 }
 
 pub fn read() -> Result<Sources> {
@@ -49,7 +52,7 @@ pub fn read() -> Result<Sources> {
         .collect()
 }
 
-pub fn to_text(sources: &Sources) -> Result<String> {
+pub(super) fn to_text(sources: &Sources) -> Result<String> {
     let record = sources
         .iter()
         .map(|(version, headers)| (version.to_string(), headers));
@@ -90,8 +93,8 @@ fn overlay(hip: &str, additions: &str) -> Result<PathBuf> {
     let additions = fs::read_to_string(paths::repository().join("bindings").join(additions))?;
 
     let dir = paths::target().join("headers").join(hip);
-    // Tests ask for it side by side, so a file that is current must not be rewritten.
-    let _turn = files::lock(&dir.join("lock"))?;
+    // Tests call this concurrently, so a file that is current must not be rewritten.
+    let _lock = files::lock(&dir.join("lock"))?;
     for (name, text) in [
         ("hip_version.h", version_header),
         ("hip_runtime_api.h", additions),

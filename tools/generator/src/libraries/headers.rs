@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use common::files::write_file;
@@ -55,11 +55,12 @@ impl Headers {
         packages.extend(COMMON_PACKAGES.map(String::from));
         packages.sort();
         packages.dedup();
-        // A library that is added gives the download a new name, and so a fresh start.
+        // Downloads are cached by name, so the name must change with the list of packages.
         let name = format!(
             "library-headers-{release}-{:08x}",
             crc32fast::hash(packages.concat().as_bytes())
         );
+        // `Origin` takes only static data.
         let packages = packages.into_iter().map(|package| &*package.leak());
         let origin = Origin::DebianAlone {
             suites: if release < BASE {
@@ -95,7 +96,7 @@ impl Headers {
     }
 
     /// The real headers, for a compiler that has the C++ standard library.
-    pub fn real(&self, library: &Library) -> Result<Input> {
+    pub(crate) fn real(&self, library: &Library) -> Result<Input> {
         Ok(Input {
             include_dirs: [&self.hip_dirs[..], &[self.prefix.join("include")]].concat(),
             wrapper: format!("#define __HIP_PLATFORM_AMD__\n{}", wrapper(library)?),
@@ -103,7 +104,7 @@ impl Headers {
     }
 
     /// The library's real headers, after `prelude.h`.
-    pub fn self_contained(&self, library: &Library) -> Result<Input> {
+    pub(crate) fn self_contained(&self, library: &Library) -> Result<Input> {
         let first = vec![
             self.scratch.path().join("empty"),
             paths::repository().to_owned(),
@@ -115,7 +116,7 @@ impl Headers {
     }
 
     /// Those of the functions in `declarations` that the headers mark as deprecated.
-    pub fn deprecated(
+    pub(super) fn deprecated(
         &self,
         library: &Library,
         declarations: &Declarations,
@@ -130,7 +131,7 @@ impl Headers {
     }
 
     /// The library's items, and those of HIP's that they need.
-    pub fn bindgen(&self, library: &Library) -> Result<Api> {
+    pub(super) fn bindgen(&self, library: &Library) -> Result<Api> {
         let input = self.self_contained(library)?;
         let subject = Subject {
             libraries: &[&library.description],
@@ -150,7 +151,7 @@ impl Headers {
 }
 
 /// What a compiler is given.
-pub struct Input {
+pub(crate) struct Input {
     pub include_dirs: Vec<PathBuf>,
     pub wrapper: String,
 }
@@ -162,6 +163,6 @@ impl Input {
 }
 
 fn wrapper(library: &Library) -> Result<String> {
-    let path = super::crate_dir().join(Path::new("wrappers").join(format!("{library}.h")));
+    let path = super::crate_dir().join(format!("wrappers/{library}.h"));
     fs::read_to_string(&path).with_context(|| format!("cannot read {path:?}"))
 }

@@ -98,7 +98,7 @@ pub fn run_bindgen(headers: &Headers) -> Result<Vec<(&'static Library, Api)>> {
         .collect()
 }
 
-/// Whether the constant `name`, which may end a longer text, tells one patch of a release from another.
+/// Whether `name`, a constant or the label of a fact about it, differs between patches of a release.
 pub fn names_the_build(name: &str) -> bool {
     let endings = ["_PATCH", "Patch", "_VERSION", "_VERSION_CODE", ".version"];
     endings.iter().any(|ending| name.ends_with(ending))

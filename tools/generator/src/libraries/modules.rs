@@ -29,7 +29,7 @@ impl Modules {
         let oldest = sources::read()?
             .into_keys()
             .next()
-            .context("a set exists")?;
+            .context("bindings/sources.json lists no release")?;
         let hip = hip::committed_view(oldest)?;
 
         let mut this = Self::default();

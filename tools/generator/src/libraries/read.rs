@@ -66,7 +66,7 @@ impl Module {
             ..
         } in definition.variants
         {
-            let (_, value) = discriminant.context("an enumerator has a value")?;
+            let (_, value) = discriminant.context("an enumerator lacks its value")?;
             self.add(parse_quote!(pub const #ident: #name = #value;))?;
         }
         Ok(())

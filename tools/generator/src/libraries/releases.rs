@@ -14,7 +14,7 @@ use super::{committed_dir, wheel};
 use crate::types::Declarations;
 
 /// Every release's table for `library`. A release that is gone keeps its committed table.
-pub fn compare_all(
+pub(super) fn compare_all(
     library: &Library,
     base: &Declarations,
     soname: u32,
@@ -55,7 +55,7 @@ pub fn compare_with_older(
     Comparison::new(library, base, release, headers.soname(library)?, &older)
 }
 
-/// The wheels name no soname, so only a library that has kept the bindings' counts as theirs.
+/// The wheels state no soname, so their table applies only to a library with the bindings' soname.
 pub fn compare_with_wheels(
     library: &Library,
     base: &Declarations,

@@ -1,7 +1,7 @@
 //! Makes bindgen's output for a library say what its C API means.
 
 use anyhow::Result;
-use regex::{Captures, Regex};
+use regex::Regex;
 
 use super::catalog::Library;
 use crate::generate::api::{Api, Key, Kind};
@@ -15,7 +15,7 @@ pub fn tidy(mut api: Api, library: &Library) -> Result<Api> {
         .chain(library.internal_names)
         .collect();
     let internal = Regex::new(&format!("^({})$", patterns.join("|")))?;
-    // A refused call has to return, which `rocblas_abort` may not.
+    // A refused call has to return, so functions that never do, such as `rocblas_abort`, stay out.
     api.entries
         .retain(|_, sources| !sources[0].ends_with(" -> !;"));
     // A struct with no fields is what a handle points to, though C++ gives it one byte.
@@ -33,6 +33,7 @@ pub fn tidy(mut api: Api, library: &Library) -> Result<Api> {
     api.entries
         .retain(|key, _| !internal.is_match(&key.name) || is_enumerator(&key.name));
 
+    // A zeroed struct would tell the library that its size is 0.
     for (key, sources) in &mut api.entries {
         if library.self_sized.iter().any(|(name, _)| *name == key.name) {
             sources.retain(|source| !source.starts_with("zeroed_default!"));
@@ -65,9 +66,7 @@ fn name_after_typedef(api: &mut Api, tag: &str, typedef: &str) -> Result<()> {
         .flatten()
         .filter(|source| source.contains(tag))
     {
-        *source = word
-            .replace_all(source, |_: &Captures| typedef)
-            .into_owned();
+        *source = word.replace_all(source, typedef).into_owned();
     }
     api.entries.insert(
         key(Kind::Rename, tag),

@@ -26,6 +26,7 @@ pub fn declarations() -> Result<Declarations> {
         let libraries = catalog::ALL
             .iter()
             .filter(|library| library.wheel == Some(name));
+        // HIP's module comes with the first wheel, as its dependency.
         let hip = (index == 0).then_some("hip");
         for module in hip
             .into_iter()
@@ -49,7 +50,7 @@ pub fn declarations() -> Result<Declarations> {
 }
 
 /// The bindings' declarations as the wheels would give them, which write `__half` as its one member.
-pub fn in_the_wheels_terms(mut declarations: Declarations) -> Declarations {
+pub(super) fn in_the_wheels_terms(mut declarations: Declarations) -> Declarations {
     if let Some(mut half) = declarations.records.remove("__half") {
         declarations
             .aliases

@@ -15,7 +15,7 @@ use common::skip::require_tool;
 use regex::Regex;
 use testbed::cross::MINGW_GCC;
 
-use super::facts::Fact;
+use super::facts::{Fact, Tags};
 use super::{differences, Measurements, Platform};
 use crate::generate;
 
@@ -81,7 +81,7 @@ impl Compiler {
                 options,
             }
         };
-        // Microsoft's C library cannot be had, and only its integer types matter.
+        // Microsoft's C library cannot be downloaded, and only its integer types matter.
         let clang = |name, target: &str| -> Result<Self> {
             let libc = generate::write_libc_headers(scratch).map_err(|error| anyhow!(error))?;
             let program = downloads::fetch(downloads::COMPILER)?
@@ -121,8 +121,8 @@ impl Compiler {
         Ok(output)
     }
 
-    /// For each tag that `wrapper` declares, the keyword that it needs: `struct`, `union` or `enum`.
-    pub fn tags(&self, includes: &[String], wrapper: &str) -> Result<BTreeMap<String, String>> {
+    /// The tags that `wrapper` declares.
+    pub fn tags(&self, includes: &[String], wrapper: &str) -> Result<Tags> {
         let source = self.run(includes, &["-w", "-E", "-P"], wrapper)?.stdout;
         let tag = Regex::new(r"\b(struct|union|enum)\s+(\w+)")?;
         let tags = tag.captures_iter(&source);
@@ -204,7 +204,8 @@ pub fn unanimous(
     Ok(measured)
 }
 
-/// Folders that show only `folders` of each of `dirs`, since Debian's also hold a C library.
+/// For each of `dirs`, a folder with links to only its `folders`. Debian's `include` also holds the
+/// headers of a C library, which would replace the target's.
 pub fn isolated(dirs: &[PathBuf], folders: &[&str], scratch: &Path) -> Result<Vec<PathBuf>> {
     let isolate = |(index, dir): (usize, &PathBuf)| {
         let include = scratch.join(format!("include-{index}"));

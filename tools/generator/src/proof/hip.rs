@@ -15,13 +15,10 @@ use super::facts::{Fact, Facts, Tags};
 use super::record::Record;
 use super::{differences, rust, Measurements, Platform};
 use crate::generate::{self, hip::SUBJECT};
-use crate::hip::{self, sources};
-use crate::types::Declarations;
+use crate::hip::{self, sources, Releases};
 
 const RECORD: &str = "bindings/measured.txt";
 const WRAPPER: &str = "#include <wrapper.h>";
-
-type Releases = BTreeMap<Version, Declarations>;
 
 /// Compares the bindings in `bindings_dir` with the record, and returns each version's false facts.
 pub fn false_facts(
@@ -71,12 +68,12 @@ fn applies_to(version: Version, include_dirs: &[PathBuf]) -> Result<impl Fn(&str
 }
 
 /// Whether the constant `name` tells one build of a release from another.
-pub fn names_the_patch(name: &str) -> bool {
+pub(crate) fn names_the_patch(name: &str) -> bool {
     name.starts_with("HIP_VERSION") && !name.ends_with("_MAJOR") && !name.ends_with("_MINOR")
 }
 
 /// Records what the compilers measure in `include_dirs` for the committed set of `version`.
-pub fn record(version: Version, include_dirs: &[PathBuf]) -> Result<()> {
+pub(crate) fn record(version: Version, include_dirs: &[PathBuf]) -> Result<()> {
     let measured = measure(version, include_dirs, &[Platform::Linux, Platform::Windows])
         .with_context(|| format!("cannot measure HIP {version} for {RECORD}"))?;
     let path = paths::repository().join(RECORD);
@@ -139,11 +136,7 @@ fn releases(bindings_dir: &Path, versions: &[Version]) -> Result<Releases> {
             .map(|(version, _)| *version)
     };
     let needed: BTreeSet<_> = versions.iter().copied().flat_map(this_and_next).collect();
-    let views = hip::views_in(bindings_dir, needed.into_iter())?;
-    views
-        .iter()
-        .map(|(&version, api)| Ok((version, Declarations::parse(api)?)))
-        .collect()
+    hip::declarations(&hip::views_in(bindings_dir, needed.into_iter())?)
 }
 
 fn facts(releases: &Releases, version: Version, tags: &Tags) -> Result<Vec<Fact>> {

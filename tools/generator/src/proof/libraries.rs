@@ -18,11 +18,11 @@ use crate::types::{Declarations, Type};
 
 const COMPLEX_TYPES: [&str; 2] = ["hipFloatComplex", "hipDoubleComplex"];
 
-pub fn record_path() -> PathBuf {
+pub(crate) fn record_path() -> PathBuf {
     libraries::committed_dir().join("measured.txt")
 }
 
-/// The facts of each of some libraries.
+/// Some libraries, each with the facts that its bindings claim.
 #[derive(Clone)]
 pub struct Claims(Vec<(&'static Library, Vec<Fact>)>);
 
@@ -98,7 +98,7 @@ impl Claims {
     }
 
     /// What the compilers of all platforms measure in `headers`.
-    pub fn record(&self, headers: &Headers) -> Result<Record> {
+    pub(crate) fn record(&self, headers: &Headers) -> Result<Record> {
         let measured = self.0.iter().map(|(library, facts)| {
             let measured = measure(
                 library,

@@ -1,15 +1,15 @@
-//! Holds bindings to what C compilers make of the real headers.
+//! Checks bindings against what C compilers make of the real headers.
 //!
-//! Each claim of the bindings is a [`facts::Fact`]. The compilers measure the facts when bindings
-//! are generated, and their values are committed as a [`record`]. Rust's values are then compared
+//! Each claim of the bindings is a `Fact`. The compilers measure the facts when bindings
+//! are generated, and their values are committed as a `Record`. Rust's values are then compared
 //! with that record, which needs no headers.
 
-pub mod compilers;
-pub mod facts;
+pub(crate) mod compilers;
+mod facts;
 pub mod hip;
 pub mod libraries;
-pub mod record;
-pub mod rust;
+mod record;
+mod rust;
 mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use hip::hip_only_includes;
 
 /// The value of each fact, by its label.
-pub type Measurements = BTreeMap<String, i64>;
+pub(crate) type Measurements = BTreeMap<String, i64>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Platform {
@@ -27,7 +27,7 @@ pub enum Platform {
 }
 
 /// The labels that have different values in the two, or that one of them lacks.
-pub fn differences(one: &Measurements, other: &Measurements) -> Vec<String> {
+fn differences(one: &Measurements, other: &Measurements) -> Vec<String> {
     let labels: BTreeSet<_> = one.keys().chain(other.keys()).collect();
     let differs = |label: &&String| one.get(*label) != other.get(*label);
     labels.into_iter().filter(differs).cloned().collect()

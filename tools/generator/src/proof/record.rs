@@ -46,7 +46,7 @@ impl Record {
             let fact = line
                 .split_once(" = ")
                 .and_then(|(label, value)| Some((label, value.parse().ok()?)));
-            let (label, value) = fact.with_context(|| format!("{line:?} is no measurement"))?;
+            let (label, value) = fact.with_context(|| format!("{line:?} is not a measurement"))?;
             for set in sets.split(' ') {
                 this.0
                     .entry(set.to_owned())
@@ -98,6 +98,6 @@ mod tests {
     #[test]
     fn a_merge_conflict_is_refused() {
         let error = Record::parse("[7.2]\n<<<<<<< HEAD\n").unwrap_err();
-        assert_eq!(error.to_string(), "\"<<<<<<< HEAD\" is no measurement");
+        assert_eq!(error.to_string(), "\"<<<<<<< HEAD\" is not a measurement");
     }
 }

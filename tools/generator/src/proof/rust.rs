@@ -38,7 +38,7 @@ pub fn false_facts(
         }
     };
     let mut printed = output.stdout.lines().map(str::parse::<i64>);
-    let mut judge = |set: &Set| {
+    let false_facts_of = |set: &Set| {
         let (mut values, mut miscomputed) = (Measurements::new(), Vec::new());
         let (constants, calls) = (
             set.facts.iter().filter(is_constant),
@@ -52,7 +52,9 @@ pub fn false_facts(
         }
         for Fact { label, claim, .. } in &set.facts {
             match *claim {
-                Claim::Known(value) => drop(values.insert(label.clone(), value)),
+                Claim::Known(value) => {
+                    values.insert(label.clone(), value);
+                }
                 Claim::Computed(value) if set.recorded.get(label) != Some(&value) => {
                     miscomputed.push(format!("computed {label}"));
                 }
@@ -61,7 +63,7 @@ pub fn false_facts(
         }
         Ok([differences(&values, set.recorded), miscomputed].concat())
     };
-    sets.iter().map(&mut judge).collect()
+    sets.iter().map(false_facts_of).collect()
 }
 
 fn is_constant(fact: &&Fact) -> bool {

@@ -36,15 +36,12 @@ impl Docs<'_> {
         )
     }
 
-    /// The text of `bindings/aliases.rs`, which has a search for a CUDA name find HIP's. rustdoc drops
-    /// the aliases of an item in a private module, but keeps those of its re-export.
+    /// The text of `bindings/aliases.rs`, with which a search for a CUDA name finds HIP's. rustdoc
+    /// drops the aliases of an item in a private module, but keeps those of its re-export.
     pub fn search_aliases(&self) -> String {
         let mut lines = String::new();
-        let named = self
-            .reference
-            .0
-            .keys()
-            .map(|name| (name, plain_names(&self.entry(name).cuda)));
+        let entries = self.reference.0.iter();
+        let named = entries.map(|(name, entry)| (name, plain_names(&entry.cuda)));
         for (name, cuda) in named.filter(|(_, cuda)| !cuda.is_empty()) {
             let aliases = Vec::from_iter(cuda.iter().map(|name| format!("{name:?}"))).join(", ");
             let has = Vec::from_iter(
@@ -52,8 +49,8 @@ impl Docs<'_> {
                     .values()
                     .map(|release| reference::declares(release, name)),
             );
-            for run in merged::runs_of(&has).filter(|run| has[run.start]) {
-                lines.extend(merged::cfg(&self.sets, run).map(|cfg| format!("#[cfg({cfg})] ")));
+            for cfg in merged::cfgs_where(&self.sets, &has) {
+                lines.extend(cfg.map(|cfg| format!("#[cfg({cfg})] ")));
                 lines += &format!("#[doc(alias({aliases}))] pub use items::{name};\n");
             }
         }
@@ -106,8 +103,8 @@ impl Docs<'_> {
             let has: Vec<_> = (0..self.sets.len())
                 .map(|index| sets.contains(&index))
                 .collect();
-            let runs = merged::runs_of(&has).filter(|run| has[run.start]);
-            Vec::from_iter(runs.map(|run| (merged::cfg(&self.sets, run), row.clone())))
+            let cfgs = merged::cfgs_where(&self.sets, &has);
+            cfgs.into_iter().map(move |cfg| (cfg, row.clone()))
         });
         let rows: Vec<_> = [(None, heading.to_owned())]
             .into_iter()

@@ -112,13 +112,14 @@ impl<'a> Docs<'a> {
         Ok(format!("{summary}\n\n- {}", lines.join("\n- ")))
     }
 
-    /// AMD's reference covers the newest release only.
+    /// A link to AMD's reference, which covers the newest release only.
     fn link(&self, function: &str, release: &Declarations) -> Option<String> {
         let newest = self.newest_of(&(0..self.sets.len()));
         newest.functions.get(newest.real_name(function))?;
         let spelled = spellings(function, release).last()?;
         let address = match &self.entry(function).group {
             Some(group) => {
+                // Doxygen writes a capital in a file name as `_` and the small letter.
                 let escape = |c: char| {
                     let mark = c.is_ascii_uppercase().then_some('_');
                     mark.into_iter().chain([c.to_ascii_lowercase()])
@@ -153,7 +154,7 @@ impl<'a> Docs<'a> {
         let conflicts = conflicts.filter(move |conflict| conflict.function == function);
         conflicts.map(|conflict| {
             let [older, newer] = [&conflict.older, &conflict.newer].map(|sets| {
-                // The first release of a major is judged by that major's oldest set.
+                // A release X.0 uses the oldest set of its major version.
                 let firsts = self.sets.chunk_by(|a, b| a.0 == b.0).skip(1);
                 let firsts = firsts.map(|major| (Version(major[0].0, 0), major[0]));
                 let judged = self.sets.iter().map(|&set| (set, set)).chain(firsts);
@@ -226,7 +227,7 @@ fn spellings<'a>(name: &'a str, release: &'a Declarations) -> impl Iterator<Item
     std::iter::once(name).chain(others.filter(move |other| release.real_name(other) == name))
 }
 
-/// CUDA's `names`, without those that only add an ending to another.
+/// CUDA's `names`, without those that only add a suffix such as `_v2` to another.
 fn plain_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
     let mut names: Vec<&str> = names.into_iter().map(String::as_str).collect();
     names.sort_by_key(|&name| (!name.starts_with("cuda"), name));

@@ -1,7 +1,7 @@
 //! `bindings/reference.json`: the facts for the documentation that the bindings do not hold.
 //!
-//! They are committed because their sources leave the registries. A source that cannot be had
-//! leaves its facts as they are.
+//! They are committed because their sources disappear from the registries. If a source cannot be
+//! downloaded, its facts stay as they are.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -79,7 +79,7 @@ impl Reference {
         Ok(format!("{{\n{}\n}}\n", lines.join(",\n")))
     }
 
-    /// Takes the facts of the functions of which `version` has the newest declaration.
+    /// Reads the group and deprecation of each function that no release after `version` declares.
     pub fn read_headers(
         &mut self,
         releases: &Releases,
@@ -107,11 +107,11 @@ impl Reference {
         Ok(())
     }
 
-    /// Takes CUDA's names, and which releases have each function.
+    /// Reads CUDA's names, and which releases have each function.
     pub fn read_downloads(&mut self, releases: &Releases) -> Result<()> {
         if let Some(mut names) = unless_skipped("CUDA's names", cuda_names::read())? {
             names.retain(|name, _| releases.values().any(|release| declares(release, name)));
-            // Those of the constants follow from their enums', and would add 18 kB to the package.
+            // A constant's CUDA name follows from its enum's, and all of them would add 18 kB to the package.
             names.retain(|name, _| {
                 releases
                     .values()

@@ -20,12 +20,13 @@ pub fn declaring(function: &str, entry: &Entry, releases: &Releases) -> Presence
 }
 
 /// Which releases can be called for `function`. Headers declare some functions long before the
-/// library has them, so the exports decide wherever a library can be had.
+/// library has them, so the exports decide wherever the library can be downloaded.
 pub fn of_function(function: &str, entry: &Entry, releases: &Releases) -> Presence {
     let declaring = declaring(function, entry, releases);
     let exports = |version: Version| entry.exported.contains(&version.to_string());
     let declares = |version: Version| declaring.get(&version) == Some(&true);
-    // Without a library, trust the headers unless those of the last library promised in vain.
+    // A release without a library has the function if the libraries around it do. Otherwise its
+    // headers decide, unless the release of the previous library declared it and did not export it.
     let presumed = |version: Version| {
         let before = RUNTIMES.into_iter().rfind(|&runtime| runtime < version);
         let after = RUNTIMES.into_iter().find(|&runtime| runtime > version);
@@ -90,7 +91,7 @@ mod tests {
     }
 
     #[test]
-    fn a_gap_before_the_first_version_is_admitted() {
+    fn a_gap_before_the_first_version_is_reported() {
         let gap = |has| last_known_without(&presence(has));
         assert_eq!(gap([false, true, true, true]), Some(Version(5, 2)));
         assert_eq!(gap([false, false, false, true]), None);

@@ -68,7 +68,7 @@ fn add_statement(declarations: &mut Declarations, statement: &str) -> Result<Opt
             declarations.aliases.insert(name, target);
         }
         ["cdef", ref rest @ ..] => add_function_or_macro(declarations, &rest.join(" "))?,
-        _ => bail!("this is no declaration"),
+        _ => bail!("this is not a declaration"),
     }
     Ok(None)
 }
@@ -102,7 +102,7 @@ fn add_member(declarations: &mut Declarations, block: &Block, statement: &str) -
         }
         Block::Record(name) => {
             let record = declarations.records.get_mut(name);
-            let record = record.context("the record was declared")?;
+            let record = record.context("the field belongs to no record")?;
             record.fields.push(declaration(statement)?);
         }
     }
