@@ -48,7 +48,7 @@ fn describe(item: &Item) -> Result<(String, Vec<String>)> {
     Ok(match item {
         Item::Const(constant) => {
             let (name, ty) = (constant.ident.to_string(), compact(&text(&constant.ty)));
-            if names_the_headers(&name, &ty) {
+            if is_version_macro(&name, &ty) {
                 (format!("const {name}"), Vec::new())
             } else if END_MARKERS.contains(&name.as_str()) {
                 (format!("const {ty}"), vec![name])
@@ -65,7 +65,7 @@ fn describe(item: &Item) -> Result<(String, Vec<String>)> {
         Item::Struct(record) => {
             let fields = (0..).zip(&record.fields);
             let fields = fields.map(|(index, member)| format!("{index}.{}", field(member)));
-            // A literal names every field, so one more is a change.
+            // A struct literal names every field, so adding one breaks programs.
             let count = format!("{} fields", record.fields.len());
             let details = fields.chain([count]).chain(attributes(&record.attrs)?);
             (record.ident.to_string(), details.collect())
@@ -90,8 +90,8 @@ fn describe(item: &Item) -> Result<(String, Vec<String>)> {
     })
 }
 
-/// Whether a constant is a macro that tells the version of the headers, and so moves with them.
-fn names_the_headers(name: &str, ty: &str) -> bool {
+/// Such a macro gives the version of the headers, so its value and type change with them.
+fn is_version_macro(name: &str, ty: &str) -> bool {
     let is_macro = ["i32", "u32", "&"]
         .iter()
         .any(|start| ty.starts_with(start));

@@ -1,4 +1,4 @@
-//! The Rust API of a crate: its features, and what rustdoc sees but the C names.
+//! The Rust API of a crate: its features, and all that rustdoc sees except the C names.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -14,7 +14,7 @@ use testbed::build_dir;
 use crate::record::{facts_of, Facts};
 use crate::{toolchain, Bindings, Package};
 
-/// Automatic traits that no stable program can name.
+/// Auto traits and marker traits that no stable program can name.
 const UNSTABLE_TRAITS: [&str; 3] = ["::Freeze ", "::UnsafeUnpin ", "::StructuralPartialEq "];
 
 pub fn facts(package: &Package, dir: &Path, bindings: &Bindings) -> Result<Facts> {
@@ -42,7 +42,7 @@ pub fn facts(package: &Package, dir: &Path, bindings: &Bindings) -> Result<Facts
                 &line.replace("pub const fn", "pub fn"),
                 vec![],
             ));
-            facts.extend(facts_of(build, &line, closed_list(item, &items)));
+            facts.extend(facts_of(build, &line, member_count(item, &items)));
         }
     }
     Ok(facts)
@@ -61,7 +61,7 @@ fn public_items(package: &Package, dir: &Path, build: &str) -> Result<Vec<Public
         .args(["--", "-Zunstable-options", "--output-format=json"])
         // The first keeps an installed ROCm out. The second lets a stable rustdoc write JSON.
         .envs([("DOCS_RS", "1"), ("RUSTC_BOOTSTRAP", &library)]);
-    // Cargo takes the builds with other features for fresh, though they share this file.
+    // All feature sets write this file, and Cargo would count another set's copy as up to date.
     let json = build_dir::current().join(format!("doc/{library}.json"));
     std::fs::remove_file(&json).ok();
     cargo.succeeds()?;
@@ -83,26 +83,32 @@ fn subject(item: &PublicItem) -> Option<&str> {
         .iter()
         .skip_while(|token| !token.text().starts_with("rocm_"));
     let path = path.take_while(|token| !matches!(token, Token::Whitespace));
-    let mut words = path.take_while(|token| !["(", "<", ":"].contains(&token.text()));
+    let words = path.take_while(|token| !["(", "<", ":"].contains(&token.text()));
     let owner = words.clone().find(|token| matches!(token, Token::Type(_)));
-    owner
-        .or_else(|| words.by_ref().last())
-        .map(|token| token.text())
+    owner.or_else(|| words.last()).map(|token| token.text())
 }
 
-/// A program may list all variants of an enum, or all fields of a struct, so one more is a change.
-fn closed_list(item: &PublicItem, items: &[PublicItem]) -> Vec<String> {
+/// A program may list all variants of an enum, or all fields of a struct, so adding one breaks it.
+fn member_count(item: &PublicItem, items: &[PublicItem]) -> Vec<String> {
     let line = item.to_string();
-    let is_closed = !line.contains("#[non_exhaustive]")
+    let is_exhaustive = !line.contains("#[non_exhaustive]")
         && (line.contains("pub enum ") || line.contains("pub struct "));
+    if !is_exhaustive {
+        return Vec::new();
+    }
     let is_member = |other: &&PublicItem| {
         other.parent_id() == Some(item.id()) && !other.to_string().starts_with("impl")
     };
     // An item that is re-exported twice has its members listed twice.
-    let members = || items.iter().filter(is_member).map(|member| member.id().0);
-    let count = is_closed.then(|| BTreeSet::from_iter(members()).len());
-    let count = count.filter(|&count| count > 0);
-    Vec::from_iter(count.map(|count| format!("{count} members")))
+    let members: BTreeSet<_> = items
+        .iter()
+        .filter(is_member)
+        .map(|member| member.id().0)
+        .collect();
+    match members.len() {
+        0 => Vec::new(),
+        count => vec![format!("{count} members")],
+    }
 }
 
 /// Each public feature, and the other features that it turns on.

@@ -14,6 +14,7 @@ use crate::Bindings;
 pub fn read(dir: &Path) -> Result<Bindings> {
     let dir = dir.join("bindings");
     let list = fs::read_to_string(dir.join("versions.rs"))?;
+    // The file holds `&[(5, 2), (5, 7)]`, and `Version` ignores what follows a second dot.
     let pairs = list.split('(').skip(1);
     let versions = pairs.map(|pair| pair.replace(", ", ".").replace(')', ".").parse());
     let versions: Vec<Version> = versions.collect::<Result<_>>()?;
@@ -21,11 +22,11 @@ pub fn read(dir: &Path) -> Result<Bindings> {
     Ok(views.map(|(set, api)| (set.to_string(), api)).collect())
 }
 
-/// A new set takes over builds that had the set before it, so it must keep all that that one has.
-/// Only the first set of a major takes over none.
+/// A build that used one set may get a newly added one, which must therefore keep all of its API.
+/// The first set of a major version is exempt.
 pub fn check_that_new_sets_only_add(recorded: &Facts, present: &Facts) -> Result<()> {
     let (released, sets) = (sets_in(recorded), sets_in(present));
-    // A record that is being made anew holds only what was released.
+    // An empty record is being rebuilt from a release, so no set counts as new.
     let is_new = |set| !released.is_empty() && !released.contains(set);
     let pairs = sets.iter().zip(sets.iter().skip(1));
     for (older, new) in pairs.filter(|(older, new)| older.0 == new.0 && is_new(new)) {

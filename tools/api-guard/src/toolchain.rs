@@ -22,9 +22,10 @@ pub fn cargo(dir: &Path) -> Result<Command> {
     let mut cargo = cargo_in(dir);
     if !own.stdout.starts_with(&format!("rustdoc {VERSION} ")) {
         let bin = downloads::fetch_conda_tool(&format!("rust={VERSION}"))?.join("bin");
-        let theirs = cargo;
+        let clean = cargo;
         cargo = Command::new(bin.join("cargo"));
-        for (removed, _) in theirs.get_envs() {
+        // `cargo_in` removes variables, and this Cargo must not see them either.
+        for (removed, _) in clean.get_envs() {
             cargo.env_remove(removed);
         }
         cargo.current_dir(dir);
