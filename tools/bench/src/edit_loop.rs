@@ -6,7 +6,7 @@ use anyhow::{ensure, Result};
 use common::process::Run;
 use testbed::package::{dependency, Package};
 
-use crate::median;
+use crate::measure::median;
 
 const SOURCES: usize = 20;
 const ROUNDS: usize = 3;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use common::process::Run;
 use testbed::package::{self, libraries_dependency, Package};
 
-use crate::{clean_build, median, medians};
+use crate::measure::{clean_build, median, medians};
 
 const PEER: &str = r#"cudarc = { version = "0.19", default-features = false, features = ["std", "cublas", "dynamic-loading", "cuda-12080"] }"#;
 

@@ -2,18 +2,19 @@
 
 mod edit_loop;
 mod libraries;
+mod measure;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result};
-use common::files::copy_tree;
-
 use common::clean_env::{cargo_in, without_rocm};
+use common::files::copy_tree;
 use common::paths;
 use common::process::Run;
-use testbed::package::{self, Package};
+use testbed::package;
+
+use measure::{clean_build, median, medians};
 
 const PEER_VERSION: &str = "7.14.6085002";
 
@@ -45,51 +46,6 @@ fn main() -> Result<()> {
 
 fn program(name: &str) -> PathBuf {
     paths::target().join("bench/release").join(name)
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-/// Runs a program that prints `N` numbers, and returns the median of each.
-fn medians<const N: usize>(command: &mut Command, runs: usize) -> Result<[f64; N]> {
-    let mut columns = [const { Vec::new() }; N];
-    for _ in 0..runs {
-        for (column, number) in columns
-            .iter_mut()
-            .zip(command.succeeds()?.stdout.split_whitespace())
-        {
-            column.push(number.parse()?);
-        }
-    }
-    Ok(columns.map(median))
-}
-
-/// The CPU seconds of all the children that this process has waited for.
-fn children_cpu_time() -> Result<f64> {
-    const TICKS_PER_SECOND: f64 = 100.0;
-    let stat = fs::read_to_string("/proc/self/stat")?;
-    let (_, fields) = stat
-        .rsplit_once(") ")
-        .context("the name ends in a parenthesis")?;
-    let user_and_system = fields.split(' ').skip(13).take(2).map(str::parse::<f64>);
-    Ok(user_and_system.sum::<Result<f64, _>>()? / TICKS_PER_SECOND)
-}
-
-/// The CPU seconds and the number of crates that a clean debug build of `dependency` takes.
-fn clean_build(dependency: &str) -> Result<(f64, usize)> {
-    let package = Package::with_manifest(&format!("[dependencies]\n{dependency}\n"))?;
-    package.write("src/lib.rs", "")?;
-    package.cargo("fetch").succeeds()?;
-    let mut cargo = package.cargo("build");
-    // Cargo's own defaults for a dependency from a registry.
-    cargo
-        .env("CARGO_TARGET_DIR", package.dir().join("target"))
-        .env("CARGO_PROFILE_DEV_DEBUG", "true");
-    let before = children_cpu_time()?;
-    let crates = cargo.succeeds()?.stderr.matches("Compiling ").count() - 1;
-    Ok((children_cpu_time()? - before, crates))
 }
 
 fn peer_dependency() -> String {
@@ -159,15 +115,15 @@ fn nix_store(runtime: &Path) -> Result<()> {
 
 fn package_sizes() -> Result<()> {
     let mut metadata = cargo_in(&paths::repository().join("benches/compare"));
-    let metadata: serde_json::Value =
-        serde_json::from_str(&metadata.arg("metadata").succeeds()?.stdout)?;
+    metadata.args(["metadata", "--format-version=1"]);
+    let metadata: serde_json::Value = serde_json::from_str(&metadata.succeeds()?.stdout)?;
     let mut packages = metadata["packages"].as_array().into_iter().flatten();
     let peer = packages
         .find(|package| package["name"] == "cubecl-hip-sys")
         .and_then(|package| package["manifest_path"].as_str());
     // Cargo keeps `registry/src/INDEX/NAME/` as it came in `registry/cache/INDEX/NAME.crate`.
     let peer = peer
-        .context("the peer is a dependency")?
+        .context("`cargo metadata` does not list cubecl-hip-sys")?
         .replace("/registry/src/", "/registry/cache/");
     let peer = fs::metadata(peer.replace("/Cargo.toml", ".crate"))?.len() / 1000;
     let ours = fs::metadata(&package::archives()?[0])?.len() / 1000;

@@ -20,12 +20,14 @@ unsafe impl GlobalAlloc for Counting {
             HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
             Relaxed,
         );
-        System.alloc(layout)
+        // SAFETY: the caller upholds the same contract.
+        unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         HELD.fetch_sub(layout.size(), Relaxed);
-        System.dealloc(pointer, layout);
+        // SAFETY: `alloc` got this pointer from `System`, with this layout.
+        unsafe { System.dealloc(pointer, layout) };
     }
 }
 
