@@ -57,7 +57,7 @@ impl Api {
                     api.add(parse_quote!(zeroed_default!(#name);))?;
                 }
                 Item::Impl(mut block) => {
-                    // Only bindgen's own notes; a `doc` on an item is the generator's to write.
+                    // Drops bindgen's own notes: only the generator writes docs.
                     block
                         .attrs
                         .retain(|attribute| !attribute.path().is_ident("doc"));

@@ -11,7 +11,7 @@ pub const VARIABLE: &str = "LIBCLANG_PATH";
 pub fn load_preferring(preferred_dirs: &[PathBuf]) -> Result<(), String> {
     if env::var_os(VARIABLE).unwrap_or_default().is_empty() {
         for dir in preferred_dirs {
-            // clang-sys takes a folder in no other way.
+            // The only way to give clang-sys a folder.
             env::set_var(VARIABLE, dir);
             if clang_sys::load().is_ok() {
                 return Ok(());

@@ -15,7 +15,7 @@ pub struct Form<'a> {
     pub cfg: Option<String>,
 }
 
-/// Holds for those who read documentation. A compiler would spend time on resolving its links.
+/// Holds in rustdoc and editors. Other builds skip the docs, whose links take time to resolve.
 pub const FOR_READERS: &str = "any(doc, rust_analyzer)";
 
 /// The attribute that gives an item `text` as its documentation.
