@@ -38,13 +38,10 @@ impl Instruction {
 
     /// Runs a vector instruction while `s_set_gpr_idx_on` is in force.
     fn perform_indexed(&self, wave: &mut Wave, memory: &mut Memory) -> Option<Flow> {
-        let statement = vector::indexed(Statement::parse(&self.text, self.encoding), wave);
-        let Some((statement, action)) = statement
-            .as_ref()
-            .zip(statement.as_ref().and_then(Action::of))
-        else {
-            stop!("`{}` is not modelled with a register index", self.text);
-        };
+        let refuse = || -> ! { stop!("`{}` is not modelled with a register index", self.text) };
+        let statement = Statement::parse(&self.text, self.encoding);
+        let statement = vector::indexed(statement, wave).unwrap_or_else(|| refuse());
+        let action = Action::of(&statement).unwrap_or_else(|| refuse());
         wave.reserve_vectors(statement.vector_registers());
         action.perform(wave, memory)
     }
@@ -60,7 +57,7 @@ struct CacheLine {
 pub struct Decoder {
     architecture: Architecture,
     instructions: Vec<Instruction>,
-    /// Positions in `instructions` by length and encoding, which no newly loaded code makes stale.
+    /// Positions in `instructions` by length and encoding. They stay valid when new code is loaded.
     known: HashMap<(u64, u64), usize>,
     /// Positions by address. Only lines of the current generation are valid.
     cache: Vec<CacheLine>,

@@ -102,7 +102,7 @@ pub fn disassemble(architecture: Architecture, encoding: u64) -> (String, u64) {
     let mut bytes = 0;
     // SAFETY: the handle is comgr's own, and its callbacks expect a `Job`.
     if unsafe { (comgr.disassemble)(handle, 0, &mut job, &mut bytes) } != SUCCESS {
-        stop!("{encoding:#018x} is no instruction of {architecture}");
+        stop!("{encoding:#018x} is not an instruction of {architecture}");
     }
     (job.text, bytes)
 }

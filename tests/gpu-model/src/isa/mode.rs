@@ -9,8 +9,8 @@ use super::Action;
 const MODE: u32 = 1;
 const SH_MEM_BASES: u32 = 15;
 
-/// The fields that leave a float result alone when they are zero: both rounding modes, the
-/// exception traps, saturation of `f16`, and the skipping of vector instructions.
+/// The fields that must be zero: both rounding modes, the exception traps, saturation of `f16`, and
+/// the skipping of vector instructions.
 const NOT_MODELLED: u32 = 0xf | (0x7f << 12) | (1 << 23) | (1 << 28);
 const DX10_CLAMP: u32 = 1 << 8;
 const IEEE: u32 = 1 << 9;

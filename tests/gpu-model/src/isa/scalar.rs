@@ -43,10 +43,8 @@ pub fn action(statement: &Statement) -> Option<Action> {
     let width = format.width();
     let read =
         move |wave: &Wave, operand: &Operand| format.integer(wave.read64(operand, UNIFORM)) as u64;
-    if let Some((operation, sets_scc)) = bitwise(name)
-        .zip(Some(true))
-        .or(bit_search(name).zip(Some(false)))
-    {
+    if let Some(operation) = bitwise(name).or_else(|| bitwise_keeping_scc(name)) {
+        let sets_scc = bitwise(name).is_some();
         let kept = u64::MAX >> (64 - 32 * to.words().min(2));
         return Action::compute(move |wave| {
             let result = operation(read(wave, &a), read(wave, &b), width) & kept;
@@ -144,7 +142,7 @@ fn bitwise(name: &str) -> Option<Bitwise> {
 }
 
 /// These leave the condition code alone. A search that finds nothing gives -1.
-fn bit_search(name: &str) -> Option<Bitwise> {
+fn bitwise_keeping_scc(name: &str) -> Option<Bitwise> {
     fn found(position: u32, width: u32) -> u64 {
         if position < width {
             position.into()
@@ -332,6 +330,12 @@ mod tests {
             let wave = run(&format!("s_cmp_eq_u32 0, 0; s_mov_b32 s0, 5; {text}"));
             assert_eq!((wave.pair(0), wave.scc), (result, scc), "{text}");
         }
+    }
+
+    #[test]
+    fn a_16_bit_constant_is_extended_according_to_the_type() {
+        assert!(run("s_mov_b32 s0, -1; s_cmpk_eq_i32 s0, 0xffff").scc);
+        assert!(!run("s_mov_b32 s0, -1; s_cmpk_eq_u32 s0, 0xffff").scc);
     }
 
     #[test]

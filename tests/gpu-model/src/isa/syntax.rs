@@ -7,7 +7,7 @@ use std::cell::Cell;
 const SYMBOLIC: [&str; 3] = ["hwreg(", "sendmsg(", "swizzle("];
 const ENCODING_SUFFIXES: [&str; 4] = ["_e32", "_e64", "_sdwa", "_dpp"];
 
-/// A word that is no operand, like `clamp` or `offset:16`.
+/// A word that is not an operand, like `clamp` or `offset:16`.
 #[derive(Debug)]
 struct Modifier<'a> {
     name: &'a str,
@@ -72,7 +72,7 @@ impl<'a> Statement<'a> {
         is_symbolic.then_some((self.encoding as u16).into())
     }
 
-    /// Whether every modifier has been read. One that has not would be ignored, which is a guess.
+    /// Whether every modifier has been read. An unread one would be silently ignored.
     pub fn is_understood(&self) -> bool {
         self.modifiers
             .iter()

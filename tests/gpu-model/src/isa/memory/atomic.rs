@@ -34,10 +34,10 @@ impl Update {
                 }
             },
             ("min", false) => {
-                |format, old, a, _| std::cmp::min_by_key(old, a, |&bits| order(format, bits))
+                |format, old, a, _| std::cmp::min_by_key(old, a, |&bits| format.sort_key(bits))
             }
             ("max", false) => {
-                |format, old, a, _| std::cmp::max_by_key(old, a, |&bits| order(format, bits))
+                |format, old, a, _| std::cmp::max_by_key(old, a, |&bits| format.sort_key(bits))
             }
             ("and", _) => |_, old, a, _| old & a,
             ("or", _) => |_, old, a, _| old | a,
@@ -156,9 +156,4 @@ impl Update {
             }
         })
     }
-}
-
-/// A key that sorts the integers of a format.
-fn order(format: Format, bits: u64) -> u64 {
-    bits ^ (u64::from(format.is_signed()) * format.sign_bit())
 }

@@ -25,9 +25,9 @@ pub const SCRATCH_DESCRIPTOR: [u32; 4] = [
 /// The four scalar registers that describe a buffer.
 pub struct Descriptor {
     pub base: u64,
-    pub stride: u64,
-    /// Bytes, or elements if the access has an index.
-    pub records: u64,
+    stride: u64,
+    /// The size, in elements of `stride` bytes, or in bytes if the stride is zero.
+    records: u64,
     is_swizzled: bool,
     adds_lane_number: bool,
 }
@@ -42,6 +42,11 @@ impl Descriptor {
             is_swizzled: high & SWIZZLED != 0,
             adds_lane_number: flags & ADDS_LANE_NUMBER != 0,
         }
+    }
+
+    /// The buffer's size, for an access that has no index.
+    pub fn bytes(&self) -> u64 {
+        self.records * self.stride.max(1)
     }
 }
 
@@ -94,7 +99,7 @@ fn addressing(
                 };
             }
         } else {
-            places.end = Some(buffer.base + buffer.records * buffer.stride.max(1));
+            places.end = Some(buffer.base + buffer.bytes());
             for address in &mut places.addresses {
                 *address = start + with_constant(*address);
             }

@@ -125,7 +125,7 @@ pub fn action(statement: &Statement) -> Option<Action> {
         "s" => scalar::action(name, statement),
         _ => None,
     }?;
-    // Hints for caches, which the model lacks.
+    // Reading a modifier accepts it. These are hints for caches, which the model lacks.
     for hint in ["glc", "slc"] {
         statement.flag(hint);
     }

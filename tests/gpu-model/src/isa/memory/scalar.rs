@@ -20,10 +20,7 @@ pub fn action(name: &str, statement: &Statement) -> Option<Action> {
         let offset = wave.read64(&offset, UNIFORM).wrapping_add_signed(constant);
         let (start, words) = if is_buffer {
             let buffer = Descriptor::read(wave, base);
-            (
-                buffer.base,
-                (buffer.records * buffer.stride.max(1)).saturating_sub(offset & !3) / 4,
-            )
+            (buffer.base, buffer.bytes().saturating_sub(offset & !3) / 4)
         } else {
             (wave.pair(base), u64::MAX)
         };

@@ -58,11 +58,8 @@ pub fn operation(name: &str, format: Format) -> Option<Operation> {
         })
     } else {
         let holds = relation(name)?;
-        // With the bits at the top and the sign flipped, one unsigned order fits every format.
-        let (unused, flip) = (64 - format.width(), u64::from(format.is_signed()) << 63);
-        let key = move |bits: u64| (bits << unused) ^ flip;
         Operation::with_bits([format; 3], None, move |a, b, _, _| {
-            (0, holds.between(key(a), key(b)))
+            (0, holds.between(format.sort_key(a), format.sort_key(b)))
         })
     };
     Some(Operation {
@@ -122,12 +119,6 @@ mod tests {
             let mask = lanes(&format!("v_cmp_{relation}_f32 vcc, 0x7fc00000, 1.0"), "vcc")[0];
             assert_eq!(mask != 0, relation.starts_with('n'), "{relation}");
         }
-    }
-
-    #[test]
-    fn a_16_bit_constant_is_extended_according_to_the_type() {
-        assert!(run("s_mov_b32 s0, -1; s_cmpk_eq_i32 s0, 0xffff").scc);
-        assert!(!run("s_mov_b32 s0, -1; s_cmpk_eq_u32 s0, 0xffff").scc);
     }
 
     #[test]

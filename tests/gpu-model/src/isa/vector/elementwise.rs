@@ -27,7 +27,7 @@ pub fn action(statement: &Statement) -> Option<Action> {
         return None;
     }
 
-    // After those of the sources comes the destination's entry.
+    // `op_sel` has an entry for each source, and then one for the destination.
     let halves = statement.list("op_sel", 0)?;
     let mut sources = Vec::new();
     for (index, (&operand, format)) in operands.iter().zip(operation.sources).enumerate() {

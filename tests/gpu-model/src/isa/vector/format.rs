@@ -80,6 +80,11 @@ impl Format {
         }
     }
 
+    /// A key whose unsigned order is that of this format's integers.
+    pub fn sort_key(self, bits: u64) -> u64 {
+        (bits << (64 - self.width())) ^ (u64::from(self.is_signed()) << 63)
+    }
+
     /// The nearest value that an integer of 16 or 32 bits can hold.
     pub fn saturate(self, value: i64) -> i64 {
         let half = self.sign_bit() as i64;
@@ -108,7 +113,7 @@ impl Format {
     }
 
     /// The width of a float's fraction field.
-    pub fn fraction_width(self) -> u32 {
+    fn fraction_width(self) -> u32 {
         match self {
             F16 => 10,
             F32 => 23,
