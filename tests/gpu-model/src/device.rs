@@ -7,7 +7,7 @@ const MAX_DEVICES: usize = 8;
 const FIRST_GPU_ID: u32 = 1000;
 const FIRST_RENDER_MINOR: u32 = 128;
 
-/// The architectures that are sold only as part of a processor.
+/// The architectures that are sold only as part of a CPU.
 const INTEGRATED: &[&str] = &[
     "gfx801", "gfx902", "gfx909", "gfx90c", "gfx1013", "gfx1033", "gfx1035", "gfx1036", "gfx1103",
     "gfx1150", "gfx1151", "gfx1152", "gfx1153",
@@ -22,7 +22,7 @@ pub struct Architecture {
 }
 
 impl Architecture {
-    pub fn parse(name: &str) -> Option<Self> {
+    fn parse(name: &str) -> Option<Self> {
         let mut digits = name.strip_prefix("gfx")?.chars();
         let stepping = digits.next_back()?.to_digit(16)?;
         let minor = digits.next_back()?.to_digit(16)?;
@@ -109,7 +109,7 @@ pub fn parse_list(list: &str) -> Result<Vec<Device>, String> {
             architecture,
         }),
         None => Err(format!(
-            "`{name}` is no architecture: write a list like `gfx90c,gfx908`"
+            "`{name}` is not an architecture: write a list like `gfx90c,gfx908`"
         )),
     };
     (0..).zip(names).map(device).collect()

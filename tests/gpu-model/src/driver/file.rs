@@ -5,7 +5,7 @@
 
 use super::Errno;
 use crate::device::Device;
-use crate::gpu::memory::Pages;
+use crate::gpu::pages::Pages;
 use crate::lock;
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -22,7 +22,7 @@ const FILE_BYTES: u64 = 1 << 60;
 const PAGE_BYTES: u64 = 4096;
 
 static BACKING: OnceLock<Backing> = OnceLock::new();
-/// The device of each descriptor that was last opened as a render node.
+/// What [`open`] last opened under each descriptor number.
 static RENDER_NODES: Mutex<BTreeMap<RawFd, Option<Device>>> = Mutex::new(BTreeMap::new());
 
 struct Backing {
@@ -64,7 +64,7 @@ pub fn open(device: Option<Device>) -> Result<RawFd, Errno> {
 }
 
 /// Whether `descriptor` came from [`open`]. Its number cannot tell: it may have been reused.
-pub fn is_open_as(descriptor: RawFd) -> bool {
+pub fn is_device_file(descriptor: RawFd) -> bool {
     BACKING.get().is_some_and(|backing| {
         // SAFETY: zeroes are a valid `stat`, and `fstat` accepts any descriptor.
         unsafe {
@@ -77,7 +77,7 @@ pub fn is_open_as(descriptor: RawFd) -> bool {
 
 pub fn render_node_device(descriptor: RawFd) -> Option<Device> {
     let device = *lock(&RENDER_NODES).get(&descriptor)?;
-    device.filter(|_| is_open_as(descriptor))
+    device.filter(|_| is_device_file(descriptor))
 }
 
 /// A forked child has no queue threads, and shares its device memory with its parent.

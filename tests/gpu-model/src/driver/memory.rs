@@ -2,7 +2,8 @@
 
 use super::{abi, device, file, Errno, INVALID};
 use crate::device::MEMORY_BYTES;
-use crate::gpu::memory::{Allocation, Pages, ADDRESS_SPACE};
+use crate::gpu::memory::{Allocation, ADDRESS_SPACE};
+use crate::gpu::pages::Pages;
 use crate::isa::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use crate::settings::SETTINGS;
 use crate::topology::HOST_MEMORY_BYTES;
@@ -47,9 +48,10 @@ pub unsafe fn allocate(request: &mut abi::AllocMemory) -> Result<(), Errno> {
     if request.address == 0 {
         stop!("memory without an address (the virtual memory API) is not modelled");
     }
-    let (home, capacity) = match request.flags & abi::ALLOC_VRAM {
-        0 => (None, HOST_MEMORY_BYTES),
-        _ => (Some(device(request.gpu_id)?), MEMORY_BYTES),
+    let (home, capacity) = if request.flags & abi::ALLOC_VRAM != 0 {
+        (Some(device(request.gpu_id)?), MEMORY_BYTES)
+    } else {
+        (None, HOST_MEMORY_BYTES)
     };
     if request.bytes > capacity.saturating_sub(ADDRESS_SPACE.bytes_in(home)) {
         return Err(Errno(libc::ENOMEM));

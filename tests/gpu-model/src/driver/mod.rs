@@ -1,6 +1,7 @@
 //! The kernel driver: what each ioctl on `/dev/kfd` does.
 
 mod abi;
+mod events;
 pub mod file;
 mod memory;
 mod queues;
@@ -10,7 +11,6 @@ use crate::gpu::clock;
 use crate::gpu::events::EVENTS;
 use crate::settings::SETTINGS;
 use std::ffi::{c_int, c_void};
-use std::time::Duration;
 
 /// Later versions add event ages and a debugger interface, which the runtime would then use.
 const VERSION: abi::Version = abi::Version {
@@ -83,13 +83,13 @@ pub unsafe fn ioctl(request: Request, argument: *mut c_void) -> Result<(), Errno
             abi::CREATE_QUEUE => queues::create(request.argument(argument)?)?,
             abi::DESTROY_QUEUE => queues::destroy(*request.argument(argument)?)?,
 
-            abi::CREATE_EVENT => create_event(request.argument(argument)?)?,
+            abi::CREATE_EVENT => events::create(request.argument(argument)?)?,
             abi::DESTROY_EVENT => EVENTS
                 .destroy(*request.argument(argument)?)
                 .ok_or(INVALID)?,
             abi::SET_EVENT => EVENTS.set(*request.argument(argument)?).ok_or(INVALID)?,
             abi::RESET_EVENT => EVENTS.reset(*request.argument(argument)?).ok_or(INVALID)?,
-            abi::WAIT_EVENTS => wait_events(request.argument(argument)?)?,
+            abi::WAIT_EVENTS => events::wait(request.argument(argument)?)?,
 
             // Page tables, caches, scratch, traps and scheduling: nothing that the model has.
             abi::ACQUIRE_VM
@@ -135,35 +135,5 @@ fn xnack_mode(mode: &mut i32) -> Result<(), Errno> {
         return Err(Errno(libc::EPERM));
     }
     *mode = 0;
-    Ok(())
-}
-
-fn create_event(event: &mut abi::CreateEvent) -> Result<(), Errno> {
-    let id = EVENTS
-        .create(event.auto_reset != 0)
-        .ok_or(Errno(libc::ENOMEM))?;
-    (event.event_id, event.slot, event.trigger_data) = (id, id, id);
-    event.page_offset = file::EVENT_PAGE_OFFSET;
-    Ok(())
-}
-
-/// # Safety
-/// `wait.events` points to `wait.count` entries.
-unsafe fn wait_events(wait: &mut abi::WaitEvents) -> Result<(), Errno> {
-    // SAFETY: the caller's promise.
-    let id = |index| unsafe { (*wait.events.add(index)).event_id };
-    let ids: Vec<u32> = (0..wait.count as usize).map(id).collect();
-    let timeout = match wait.timeout_ms {
-        abi::WAIT_FOREVER => Duration::MAX,
-        milliseconds => Duration::from_millis(milliseconds.into()),
-    };
-    let happened = EVENTS
-        .wait(&ids, wait.wait_for_all != 0, timeout)
-        .ok_or(INVALID)?;
-    wait.result = if happened {
-        abi::WAIT_COMPLETE
-    } else {
-        abi::WAIT_TIMEOUT
-    };
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The ioctls that create and destroy queues.
 
 use super::{abi, device, file, Errno, INVALID};
-use crate::gpu::memory::Pages;
+use crate::gpu::pages::Pages;
 use crate::gpu::queue::{Ring, RunningQueue};
 use crate::lock;
 use std::collections::btree_map::{BTreeMap, Entry};

@@ -37,7 +37,7 @@ impl KernelDescriptor {
         (self.resources_2 >> 1) as usize & 0x1f
     }
 
-    /// A register with the group's size and more, which no compiler asks for.
+    /// Whether the kernel asks for the register that describes its group. No compiler does.
     fn wants_group_info(&self) -> bool {
         (self.resources_2 >> 10) & 1 != 0
     }

@@ -99,6 +99,12 @@ impl Events {
 mod tests {
     use super::*;
 
+    /// Gives the test's own thread time to start waiting, so that it has to be woken.
+    fn after_a_pause<T>(action: impl FnOnce() -> T) -> T {
+        std::thread::sleep(Duration::from_millis(50));
+        action()
+    }
+
     #[test]
     fn only_an_auto_reset_event_is_used_up_by_a_wait() {
         let events = Events::new();
@@ -120,7 +126,7 @@ mod tests {
         events.set(ids[0]).unwrap();
         assert_eq!(events.wait(&ids, true, Duration::ZERO), Some(false));
         std::thread::scope(|scope| {
-            scope.spawn(|| events.set(ids[1]));
+            scope.spawn(|| after_a_pause(|| events.set(ids[1])));
             assert_eq!(events.wait(&ids, true, Duration::MAX), Some(true));
         });
     }
@@ -130,7 +136,7 @@ mod tests {
         let events = Events::new();
         let id = events.create(true).unwrap();
         std::thread::scope(|scope| {
-            scope.spawn(|| events.destroy(id));
+            scope.spawn(|| after_a_pause(|| events.destroy(id)));
             assert_eq!(events.wait(&[id], false, Duration::MAX), None);
         });
     }

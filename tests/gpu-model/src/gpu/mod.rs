@@ -5,6 +5,7 @@ mod dispatch;
 pub mod events;
 pub mod memory;
 mod packet;
+pub mod pages;
 pub mod queue;
 mod scheduler;
 mod signal;

@@ -1,8 +1,9 @@
 //! A queue: a thread that takes packets from a ring in order and carries them out.
 
 use super::dispatch::Dispatch;
-use super::memory::{Pages, View, ADDRESS_SPACE};
+use super::memory::{View, ADDRESS_SPACE};
 use super::packet::{self, Packet};
+use super::pages::Pages;
 use super::{clock, signal::Signal};
 use crate::device::Device;
 use crate::isa::Decoder;
@@ -98,7 +99,7 @@ impl Queue {
         }
     }
 
-    /// The runtime may copy a packet in header first, so only the doorbell says that it is complete.
+    /// The runtime may write a packet's header first, so only the doorbell says that it is complete.
     fn is_announced(&mut self, index: u64) -> bool {
         if index < self.ring.doorbell().load(SeqCst).wrapping_add(1) {
             return true;

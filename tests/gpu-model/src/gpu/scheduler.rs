@@ -58,7 +58,8 @@ impl Group {
 }
 
 /// Runs all groups to their ends. They start in order, and one more starts in every round while the
-/// device has room, so short groups run one at a time and waiting ones get company.
+/// device has room, so short groups run one at a time, and a group that waits for a later one
+/// does not block it.
 pub fn run(mut waiting: impl Iterator<Item = Group>, decoder: &mut Decoder, global: &mut View) {
     let mut resident: Vec<Group> = Vec::new();
     loop {

@@ -99,7 +99,7 @@ pub unsafe extern "C" fn ioctl(
 ) -> c_int {
     // The kernel, too, reads only the low half.
     let decoded = driver::Request(request as u32);
-    if decoded.is_for_kfd() && driver::file::is_open_as(descriptor) {
+    if decoded.is_for_kfd() && driver::file::is_device_file(descriptor) {
         // SAFETY: the caller passes the argument that the request calls for.
         return c_result(unsafe { driver::ioctl(decoded, argument) }.map(|()| 0));
     }

@@ -1,0 +1,35 @@
+//! The ioctls that create events and wait for them.
+
+use super::{abi, file, Errno, INVALID};
+use crate::gpu::events::EVENTS;
+use std::time::Duration;
+
+pub fn create(event: &mut abi::CreateEvent) -> Result<(), Errno> {
+    let id = EVENTS
+        .create(event.auto_reset != 0)
+        .ok_or(Errno(libc::ENOMEM))?;
+    (event.event_id, event.slot, event.trigger_data) = (id, id, id);
+    event.page_offset = file::EVENT_PAGE_OFFSET;
+    Ok(())
+}
+
+/// # Safety
+/// `request.events` points to `request.count` entries.
+pub unsafe fn wait(request: &mut abi::WaitEvents) -> Result<(), Errno> {
+    // SAFETY: the caller's promise.
+    let id = |index| unsafe { (*request.events.add(index)).event_id };
+    let ids: Vec<u32> = (0..request.count as usize).map(id).collect();
+    let timeout = match request.timeout_ms {
+        abi::WAIT_FOREVER => Duration::MAX,
+        milliseconds => Duration::from_millis(milliseconds.into()),
+    };
+    let happened = EVENTS
+        .wait(&ids, request.wait_for_all != 0, timeout)
+        .ok_or(INVALID)?;
+    request.result = if happened {
+        abi::WAIT_COMPLETE
+    } else {
+        abi::WAIT_TIMEOUT
+    };
+    Ok(())
+}
