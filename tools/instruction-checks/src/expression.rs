@@ -98,7 +98,7 @@ fn across(shape: Shape, rows: &[WaveRow]) -> Vec<Check> {
     rows.iter().map(check).collect()
 }
 
-/// As in `kernels/expressions.hip`.
+/// Whether a lane runs a divergent check. `kernels/expressions.hip` has to agree.
 pub fn is_active(lane: usize) -> bool {
     !lane.is_multiple_of(11)
 }
@@ -143,9 +143,8 @@ impl Check {
     fn run(&self, module: &Module, kernel: &str) -> Result<()> {
         let mut arguments = self.argument.arguments(ITEMS, 13);
         if self.shape == Shape::Divergent {
-            // The edge cases come again one lane further, so that none falls only to an inactive lane.
-            let shifted = arguments[1..].iter().chain(&arguments[..1]).copied();
-            arguments.extend(shifted.take(ITEMS / 2).collect::<Vec<_>>());
+            // The edge cases come again one lane earlier, so that none falls only to an inactive lane.
+            arguments.extend_from_within(1..=ITEMS / 2);
         }
         let (input, output) = (
             Buffer::new(&arguments)?,

@@ -1,4 +1,4 @@
-//! The little of HIP that the checks need.
+//! Wrappers for the few HIP calls that the checks need.
 
 use anyhow::{Context, Result};
 use rocm_hip_sys::*;
@@ -6,7 +6,7 @@ use std::ffi::{c_int, c_void, CString};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-/// The target of the first device, such as `gfx908:sramecc+:xnack-`.
+/// The architecture of the first device, such as `gfx908`.
 pub fn architecture() -> Result<String> {
     let devices = devices()?;
     Ok(devices
@@ -100,7 +100,8 @@ impl Stream {
 pub struct Module(hipModule_t);
 
 impl Module {
-    /// Compiles for the first device and loads on the current one. Only what the source asks for is fused.
+    /// Compiles for the first device and loads on the current one. Contraction is off, so that `a * b + c`
+    /// rounds twice, as on the host.
     pub fn compile(source: &str, options: &[&str]) -> Result<Self> {
         let source = format!("{}{source}", include_str!("kernels/types.hip"));
         let options = [&["-std=c++17", "-ffp-contract=off", "-w"], options].concat();
@@ -112,7 +113,7 @@ impl Module {
         Ok(Self(module))
     }
 
-    /// Starts a kernel of this program. All of their parameters have 64 bits.
+    /// Starts a kernel, all of whose parameters have 64 bits.
     pub fn launch(
         &self,
         stream: &Stream,

@@ -11,7 +11,7 @@ mod progress;
 mod sample;
 mod workloads;
 
-use anyhow::{bail, Result};
+use anyhow::{bail, Context, Result};
 
 const USAGE: &str = "usage: instruction-checks CHECK [COMPILER OPTION]...
 CHECK is expressions, matrix, workloads, groups, queues or peers, or `kernel NAME` for one of kernels/single.hip";
@@ -33,9 +33,11 @@ fn main() -> Result<()> {
     }
 }
 
-/// Runs a kernel whose effect is a message, with a pointer to the last device's memory.
+/// Runs a kernel that prints or stops the process. It runs on the first device and gets a pointer to
+/// the last one's memory, so with two devices it causes a page fault.
 fn single_kernel(name: &str, options: &[&str]) -> Result<()> {
-    gpu::select(rocm_hip_sys::devices()?.len() - 1)?;
+    let last = rocm_hip_sys::devices()?.len().checked_sub(1);
+    gpu::select(last.context("HIP finds no GPU")?)?;
     let buffer = gpu::Buffer::new(&[1000u32])?;
     gpu::select(0)?;
     let module = gpu::Module::compile(include_str!("kernels/single.hip"), options)?;

@@ -40,7 +40,7 @@ macro_rules! basic {
                     |a, _, _| if a.is_finite() { a } else { 7.0 },
                 ),
             ]),
-            // The sign of a zero is open here.
+            // These may give either zero, and the two count as one unit in the last place apart.
             within::<$float, $float>(
                 1,
                 &[

@@ -24,7 +24,7 @@ pub fn all(architecture: &str) -> Vec<(&'static str, Vec<Check>)> {
         ("atomics", memory::atomics()),
         ("calls", memory::stack_and_calls()),
     ];
-    if architecture.starts_with("gfx908") {
+    if architecture == "gfx908" {
         families.push(("dot_products", packed::dot_products()));
     }
     families

@@ -1,4 +1,4 @@
-// Waits until `turn` is `wanted`. It gives up at last, so that a lack of progress is no hang.
+// Waits until `turn` is `wanted`. It traps eventually, so that a lack of progress does not hang.
 __device__ void wait_for(u32* turn, u32 wanted, bool sleeps) {
     for (u32 tries = 0; __hip_atomic_load(turn, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM) != wanted; tries++) {
         if (tries == 300000) __builtin_trap();
