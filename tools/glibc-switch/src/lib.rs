@@ -3,12 +3,12 @@
 //! Debian's newest ROCm needs a newer glibc than most machines have, and a glibc works only under
 //! its own dynamic loader, whose path is written into every executable. Named in `LD_AUDIT`, this
 //! library starts each process again through `GLIBC_SWITCH_LOADER`, with `GLIBC_SWITCH_PATH` ahead
-//! of `LD_LIBRARY_PATH`. It must be named in `LD_PRELOAD` too, from where it hides the detour from
-//! the program.
+//! of `LD_LIBRARY_PATH`. It must be named in `LD_PRELOAD` too, so that in the restarted process
+//! `/proc/self/exe` still names the program, and the children inherit `LD_AUDIT`.
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
-use std::ffi::{c_char, c_int, c_uint, CStr, CString, NulError, OsString};
+use std::ffi::{c_char, c_int, c_uint, CStr, CString, NulError, OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::{env, fs, ptr};
@@ -35,15 +35,15 @@ extern "C" fn la_version(_version: c_uint) -> c_uint {
     0
 }
 
-fn restart_through(loader: &OsString) -> io::Result<std::convert::Infallible> {
-    // The option hides the variable, which Cargo sets for tests and compilers.
+fn restart_through(loader: &OsStr) -> io::Result<std::convert::Infallible> {
+    // `--library-path` overrides `LD_LIBRARY_PATH`, which Cargo sets for tests and compilers.
     let mut path = env::var_os("GLIBC_SWITCH_PATH").unwrap_or_default();
     if let Some(inherited) = env::var_os("LD_LIBRARY_PATH").filter(|dirs| !dirs.is_empty()) {
         path.extend([":".into(), inherited]);
     }
     let mut arguments = env::args_os();
     let start = [
-        loader.clone(),
+        loader.to_owned(),
         "--library-path".into(),
         path,
         "--argv0".into(),

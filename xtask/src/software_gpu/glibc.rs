@@ -69,7 +69,7 @@ fn version_of(loader: &Path) -> Option<Version> {
     first_line.rsplit(' ').next()?.parse().ok()
 }
 
-/// Returns a folder of links, since the release's own would bring its glibc along.
+/// Returns a folder of links to the release's libraries. Their own folder also holds its glibc.
 fn link_all_but_system_libraries(release: &Release, dirs: &[PathBuf]) -> Result<PathBuf> {
     let links = release.prefix.with_file_name("without-glibc");
     let _turn = files::lock(&links.join(".lock"))?;
@@ -79,9 +79,9 @@ fn link_all_but_system_libraries(release: &Release, dirs: &[PathBuf]) -> Result<
         let is_named = |start: &&str| name.as_encoded_bytes().starts_with(start.as_bytes());
         if !SYSTEM_LIBRARIES.iter().any(is_named) && !link.is_symlink() {
             // Relative, so that the downloads can be moved or restored from a cache.
-            let below_root = entry.path();
-            let below_root = below_root.strip_prefix(&release.prefix)?;
-            files::symlink(Path::new("../usr").join(below_root), link)?;
+            let path = entry.path();
+            let in_prefix = path.strip_prefix(&release.prefix)?;
+            files::symlink(Path::new("../usr").join(in_prefix), link)?;
         }
     }
     Ok(links)

@@ -19,7 +19,7 @@ Runs a command, such as `cargo test`, on a downloaded HIP runtime and the softwa
 const WITH_LIBRARIES: [&str; 2] = ["6.4-libs", "7.2-libs"];
 
 /// As many as the software GPU has room for.
-const MOST_DEVICES: usize = 8;
+const MAX_DEVICES: usize = 8;
 
 pub struct Options {
     pub release: &'static str,
@@ -84,10 +84,10 @@ fn release_named(text: &str) -> Result<&'static str> {
 /// The value for `GPU_MODEL_DEVICES`. The software GPU checks the architectures.
 fn device_list(text: &str) -> Result<String> {
     match text.trim().parse() {
-        Ok(count @ 1..=MOST_DEVICES) => Ok(vec!["gfx908"; count].join(",")),
+        Ok(count @ 1..=MAX_DEVICES) => Ok(vec!["gfx908"; count].join(",")),
         Err(_) if text.to_ascii_lowercase().contains("gfx") => Ok(text.to_owned()),
         _ => bail!(
-            "--devices is {text:?}; use a number from 1 to {MOST_DEVICES}, or a list such as \
+            "--devices is {text:?}; use a number from 1 to {MAX_DEVICES}, or a list such as \
              gfx90c,gfx908"
         ),
     }
