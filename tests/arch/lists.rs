@@ -7,7 +7,7 @@ use crate::arch;
 
 #[test]
 fn untidy_lists_read_like_a_clean_one() {
-    for typed in [
+    for text in [
         "gfx1100;gfx90a:xnack+",
         "gfx1100, gfx90a:xnack+,",
         "\"GFX1100 Gfx90A:XNACK+\"\r",
@@ -17,14 +17,14 @@ fn untidy_lists_read_like_a_clean_one() {
         "\u{feff}gfx1100\r\n\tgfx90a:xnack+\r\ngfx1100\r\n",
     ] {
         let expected = vec![arch("gfx1100"), arch("gfx90a:xnack+")];
-        assert_eq!(parse_list(typed), Ok(expected), "{typed:?}");
+        assert_eq!(parse_list(text), Ok(expected), "{text:?}");
     }
 }
 
 #[test]
 fn text_without_names_is_an_empty_list() {
-    for typed in ["", "\"\"", " ;,\r\n"] {
-        assert_eq!(parse_list(typed), Ok(vec![]));
+    for text in ["", "\"\"", " ;,\r\n"] {
+        assert_eq!(parse_list(text), Ok(vec![]));
     }
 }
 
@@ -58,16 +58,16 @@ proptest! {
     fn case_separators_and_repeats_change_nothing(
         words in vec((CANONICAL, any::<bool>(), "[;, \t\r\n\"']{1,3}"), 0..12),
     ) {
-        let mut typed = String::new();
+        let mut text = String::new();
         let mut expected: Vec<String> = Vec::new();
         for (name, upper, separator) in words {
-            typed += &if upper { name.to_uppercase() } else { name.clone() };
-            typed += &separator;
+            text += &if upper { name.to_uppercase() } else { name.clone() };
+            text += &separator;
             if !expected.contains(&name) {
                 expected.push(name);
             }
         }
-        let archs = parse_list(&typed.repeat(2))?;
+        let archs = parse_list(&text.repeat(2))?;
         prop_assert_eq!(archs.iter().map(Arch::to_string).collect::<Vec<_>>(), expected);
     }
 

@@ -4,7 +4,7 @@ use crate::arch;
 
 #[test]
 fn names_print_in_canonical_form() {
-    for (typed, canonical) in [
+    for (text, canonical) in [
         ("gfx90a", "gfx90a"),
         (" GFX90A:XNACK-:sramecc+\r\n", "gfx90a:sramecc+:xnack-"),
         ("gfx11-generic", "gfx11-generic"),
@@ -15,8 +15,8 @@ fn names_print_in_canonical_form() {
         ("gfx170b:novel+", "gfx170b:novel+"),
         ("gfx17-2-generic", "gfx17-2-generic"),
     ] {
-        assert_eq!(arch(typed).to_string(), canonical);
-        assert_eq!(arch(typed), arch(canonical));
+        assert_eq!(arch(text).to_string(), canonical);
+        assert_eq!(arch(text), arch(canonical));
     }
     assert_eq!(format!("{:8}|", arch("gfx90a")), "gfx90a  |");
 }

@@ -29,10 +29,14 @@ pub fn patched(bytes: &[u8], offset: usize, patch: &[u8]) -> Vec<u8> {
     bytes
 }
 
+/// An ELF header keeps the version, less two, in `EI_ABIVERSION`.
+pub fn with_code_object_version(elf: &[u8], version: u8) -> Vec<u8> {
+    patched(elf, 8, &[version - 2])
+}
+
 /// An AMDGPU ELF header with no segments, and so no metadata.
 pub fn elf(code_object_version: u8, flags: u32) -> Vec<u8> {
-    let mut header = ELF[..64].to_vec();
-    header[8] = code_object_version - 2;
+    let mut header = with_code_object_version(&ELF[..64], code_object_version);
     header[32..].fill(0);
     patched(&header, 48, &flags.to_le_bytes())
 }

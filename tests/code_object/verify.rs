@@ -3,12 +3,10 @@ use rocm_hip_sys::code_object::{verify, CodeObject, ErrorKind};
 use crate::inputs::*;
 
 const GFX90A: &str = "hipv4-amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-";
-/// Where an ELF header keeps the code object version, less two.
-const ABI_VERSION: usize = 8;
 
 #[test]
-fn compiler_output_is_sound_and_tells_its_versions() {
-    let old = bundle(&[GFX90A], &patched(ELF, ABI_VERSION, &[2]));
+fn compiler_output_is_intact_and_tells_its_versions() {
+    let old = bundle(&[GFX90A], &with_code_object_version(ELF, 4));
     for (bytes, compression, version) in [
         (ELF, None, 6),
         (BUNDLE, None, 6),
@@ -29,7 +27,7 @@ fn compiler_output_is_sound_and_tells_its_versions() {
 }
 
 #[test]
-fn damage_behind_a_sound_table_is_found_in_every_packing() {
+fn damage_behind_an_intact_table_is_found_in_every_packing() {
     let zeroed_from = |offset| patched(ELF, offset, &vec![0; ELF.len() - offset]);
     for (id, code, cause) in [
         (
@@ -67,7 +65,7 @@ fn a_compressed_stream_is_read_to_its_end() {
 }
 
 #[test]
-fn spirv_is_not_held_to_be_elf() {
+fn spirv_need_not_be_elf() {
     let file = bundle(
         &["hip-spirv64-amd-amdhsa--amdgcnspirv"],
         b"\x03\x02\x23\x07",

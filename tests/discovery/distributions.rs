@@ -15,7 +15,7 @@ fn ubuntu_keeps_its_libraries_in_a_multiarch_folder() {
 }
 
 #[test]
-fn up_to_hip_6_the_runtime_stands_in_for_hiprtc() {
+fn up_to_hip_6_the_runtime_also_provides_hiprtc() {
     for (version, has_hiprtc) in [
         ("5.7.31921", true),
         ("6.4.43484", true),
@@ -108,7 +108,7 @@ fn headers_may_come_from_another_candidate_of_the_same_minor() {
 }
 
 #[test]
-fn a_link_that_feigns_an_older_soname_does_not_change_the_version() {
+fn the_soname_gives_the_version_when_the_file_name_disagrees() {
     let mut machine = Machine::new();
     machine.file(
         "/opt/rocm/lib/libamdhip64.so.6",

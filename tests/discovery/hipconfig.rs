@@ -25,12 +25,13 @@ fn has_survivor(machine: &Machine) -> bool {
         !matches!(state.trim_ascii().first(), None | Some(b'Z'))
     };
     // A killed process takes a moment to go.
-    (0..100).all(|_| {
-        is_running() && {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            true
+    for _ in 0..100 {
+        if !is_running() {
+            return false;
         }
-    })
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    true
 }
 
 #[test]
@@ -56,7 +57,7 @@ fn a_wrapper_is_asked_and_may_warn() {
 }
 
 #[test]
-fn it_does_not_get_to_repeat_wrong_variables() {
+fn wrong_variables_are_not_passed_to_it() {
     let mut machine = with_hipconfig("printf %s \"${HIP_PATH:-${ROCM_PATH:-@/srv/site}}\"");
     machine
         .install("/srv/site", "6.4.43484")
@@ -66,7 +67,7 @@ fn it_does_not_get_to_repeat_wrong_variables() {
 }
 
 #[test]
-fn each_misdeed_is_named_and_the_search_goes_on() {
+fn each_failure_is_named_and_the_search_goes_on() {
     for (body, expected) in [
         ("printf @/srv/lie", "@/srv/lie (hipconfig) does not exist"),
         ("printf @/opt/rocm; exit 3", "and failed"),

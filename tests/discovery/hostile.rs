@@ -19,7 +19,7 @@ fn intact() -> Vec<u8> {
 
 /// `ROCM_PATH` is spoiled by `spoil`; the search must pass it over, headers and all.
 #[track_caller]
-fn is_passed_over(expected: RejectionKind, spoil: impl FnOnce(&mut Machine) -> &mut Machine) {
+fn assert_passed_over(expected: RejectionKind, spoil: impl FnOnce(&mut Machine) -> &mut Machine) {
     let mut machine = Machine::new();
     spoil(&mut machine)
         .install("/opt/rocm", "6.4.43484")
@@ -29,9 +29,8 @@ fn is_passed_over(expected: RejectionKind, spoil: impl FnOnce(&mut Machine) -> &
 }
 
 fn fifo<'a>(machine: &'a mut Machine, path: &str) -> &'a mut Machine {
-    fs::create_dir_all(machine.path(path).parent().unwrap()).unwrap();
     assert!(Command::new("mkfifo")
-        .arg(machine.path(path))
+        .arg(machine.place_for(path))
         .status()
         .unwrap()
         .success());
@@ -40,11 +39,11 @@ fn fifo<'a>(machine: &'a mut Machine, path: &str) -> &'a mut Machine {
 
 #[test]
 fn links_that_lead_nowhere() {
-    is_passed_over(Missing, |machine| machine);
-    is_passed_over(Unreadable, |machine| machine.link("/srv/rocm", "gone"));
-    is_passed_over(Unreadable, |machine| machine.link("/srv/rocm", "rocm"));
-    is_passed_over(Unreadable, |machine| machine.link(LIBRARY, "gone"));
-    is_passed_over(Unreadable, |machine| {
+    assert_passed_over(Missing, |machine| machine);
+    assert_passed_over(Unreadable, |machine| machine.link("/srv/rocm", "gone"));
+    assert_passed_over(Unreadable, |machine| machine.link("/srv/rocm", "rocm"));
+    assert_passed_over(Unreadable, |machine| machine.link(LIBRARY, "gone"));
+    assert_passed_over(Unreadable, |machine| {
         machine.link(LIBRARY, "libamdhip64.so.6")
     });
 }
@@ -61,25 +60,25 @@ fn a_dangling_development_link_does_not_hide_the_runtime() {
 }
 
 #[test]
-fn files_that_are_no_usable_library() {
-    is_passed_over(Damaged, |machine| {
+fn files_that_are_not_a_usable_library() {
+    assert_passed_over(Damaged, |machine| {
         machine
             .file(LIBRARY, &intact()[..600])
             .headers("/srv/rocm", "6.4.43484")
     });
-    is_passed_over(Damaged, |machine| machine.file(LIBRARY, ""));
-    is_passed_over(Damaged, |machine| {
+    assert_passed_over(Damaged, |machine| machine.file(LIBRARY, ""));
+    assert_passed_over(Damaged, |machine| {
         machine.file(LIBRARY, "version https://git-lfs.example/spec/v1\n")
     });
-    is_passed_over(OtherProcessor, |machine| {
+    assert_passed_over(OtherProcessor, |machine| {
         machine.file(LIBRARY, elf("libamdhip64.so.6", AARCH64))
     });
-    is_passed_over(Unreadable, |machine| {
+    assert_passed_over(Unreadable, |machine| {
         machine.file(format!("{LIBRARY}/inside"), "")
     });
-    is_passed_over(Unreadable, |machine| fifo(machine, LIBRARY));
-    is_passed_over(Unreadable, |machine| machine.link(LIBRARY, "/dev/zero"));
-    is_passed_over(NoRuntime, |machine| machine.file("/srv/rocm", "a file"));
+    assert_passed_over(Unreadable, |machine| fifo(machine, LIBRARY));
+    assert_passed_over(Unreadable, |machine| machine.link(LIBRARY, "/dev/zero"));
+    assert_passed_over(NoRuntime, |machine| machine.file("/srv/rocm", "a file"));
 }
 
 #[test]
@@ -93,7 +92,7 @@ fn the_same_library_suits_its_own_processor() {
 }
 
 #[test]
-fn a_cut_hiprtc_counts_as_absent() {
+fn a_truncated_hiprtc_counts_as_absent() {
     let mut machine = Machine::new();
     machine.library("/opt/rocm/lib", "libamdhip64", "7.2.53211");
     machine.file(
@@ -151,7 +150,7 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1002), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn a_library_cut_anywhere_is_rejected(length in 0..1024usize) {
+    fn a_library_truncated_anywhere_is_rejected(length in 0..1024usize) {
         Machine::new().file(LIBRARY, &intact()[..length]).set("ROCM_PATH", "@/srv/rocm").fails_with("is truncated");
     }
 

@@ -1,4 +1,4 @@
-//! A made-up machine. In the texts given to it, `@` stands for its root.
+//! A mock machine. In the texts given to it, `@` stands for its root.
 
 use std::fs;
 use std::os::unix::fs::{symlink, PermissionsExt};
@@ -47,7 +47,8 @@ impl Machine {
         self
     }
 
-    fn place_for(&self, path: impl AsRef<Path>) -> PathBuf {
+    /// Like `path`, and creates the folder that holds it.
+    pub fn place_for(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         path

@@ -1,4 +1,4 @@
-//! Discovery on made-up machines. Each test has a folder for a root and its own variables, so none
+//! Discovery on mock machines. Each test has a folder for a root and its own variables, so none
 //! needs privileges or touches the process's environment.
 
 #![cfg(unix)]

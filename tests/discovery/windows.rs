@@ -1,4 +1,4 @@
-//! Windows' layouts, played on this file system.
+//! Windows' layouts, reproduced on this file system.
 
 use std::path::Path;
 
@@ -127,7 +127,7 @@ fn the_version_file_may_have_crlf() {
 }
 
 #[test]
-fn a_cut_dll_and_an_unknown_major_are_refused() {
+fn a_truncated_dll_and_an_unknown_major_are_refused() {
     let mut machine = windows();
     machine
         .file(format!("{ROCM}/6.2/bin/amdhip64_6.dll"), &dll()[..1000])

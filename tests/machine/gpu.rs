@@ -124,9 +124,11 @@ pub fn tells_kinds_of_memory_apart() -> Outcome {
         memory_kind(std::ptr::null::<u8>())?,
         MemoryKind::Unregistered
     );
+    // `memory_kind` must leave no error behind for the program's next check.
+    // SAFETY: the function takes no arguments.
+    check(unsafe { hipGetLastError() })?;
     // SAFETY: both were allocated above, and are not used again.
     unsafe {
-        check(hipGetLastError())?;
         check(hipFree(device))?;
         check(hipHostFree(pinned))?;
     }

@@ -50,23 +50,24 @@ fn first_line(error: impl ToString) -> String {
 }
 
 macro_rules! trials {
-    ($($need:ident: $($test:path),+;)*) => {
-        vec![$($(trial(stringify!($test), $need, $test)),+),*]
+    ($is_listing:expr; $($need:ident: $($test:path),+;)*) => {
+        vec![$($(trial(stringify!($test), $need, $test, $is_listing)),+),*]
     };
 }
 
-fn trial(name: &str, need: Need, test: fn() -> Outcome) -> Trial {
-    let is_lacking = need().is_err();
+fn trial(name: &str, need: Need, test: fn() -> Outcome, is_listing: bool) -> Trial {
     let trial = Trial::ignorable_test(name, move || match need() {
         Ok(()) => test().map(|()| Completion::Completed),
         Err(reason) => Ok(Completion::ignored_with(reason)),
     });
     // nextest learns of ignored tests only from the list; `cargo test` can give the reason.
-    trial.with_ignored_flag(is_lacking && std::env::args().any(|argument| argument == "--list"))
+    trial.with_ignored_flag(is_listing && need().is_err())
 }
 
 fn main() -> ExitCode {
+    let mut arguments = Arguments::from_args();
     let trials = trials! {
+        arguments.list;
         runtime:
             installation::reports_its_version,
             installation::names_its_errors,
@@ -89,7 +90,6 @@ fn main() -> ExitCode {
     };
     // HIP crashes if the process exits while a thread that used it is still ending, and the
     // harness does not wait for its workers. With one thread, it starts none.
-    let mut arguments = Arguments::from_args();
     arguments.test_threads = Some(1);
     libtest_mimic::run(&arguments, trials).exit_code()
 }

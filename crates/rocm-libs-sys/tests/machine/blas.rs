@@ -11,14 +11,14 @@ use crate::buffer::Buffer;
 use crate::values::{compare, eighths};
 use crate::Outcome;
 
-// No size fills a tile, and no two are alike.
+// No size is a multiple of a kernel's tile, and no two are alike.
 const M: i32 = 37;
 const N: i32 = 19;
 const K: i32 = 23;
 const ALPHA: f32 = 1.5;
 const BETA: f32 = -0.5;
 
-/// The leading dimension of every matrix: more than its rows, so that there is padding to spare.
+/// The leading dimension of every matrix: more than its rows, so that a write to the padding shows.
 const STRIDE: i32 = 41;
 
 /// The operands of `ALPHA · op(a) · op(b) + BETA · c`.
@@ -68,7 +68,8 @@ impl Product {
 
 const NO_BIAS: [f32; M as usize] = [0.0; M as usize];
 
-/// Has `multiply` compute a product for each way to transpose, whose two `operations` it is given.
+/// Checks `multiply` with each operand plain and transposed. `operations` has the library's codes
+/// for those two cases.
 fn with_every_transposition<Operation: Copy>(
     operations: [Operation; 2],
     multiply: impl Fn([Operation; 2], [*mut f32; 3]) -> Result<(), Error>,

@@ -42,7 +42,7 @@ macro_rules! jobs {
 
 impl Job {
     /// Why this machine cannot run it. A library that is installed but unusable fails its job.
-    fn lack(&self) -> Option<String> {
+    fn reason_to_ignore(&self) -> Option<String> {
         let is_absent = |error: &Error| error.kind() == ErrorKind::NoLibrary;
         let absence = rocm_hip_sys::load().err();
         if let Some(error) = absence.or_else(|| (self.load)().err().filter(is_absent)) {
@@ -54,8 +54,8 @@ impl Job {
 
     fn into_trial(self, is_listing: bool) -> Trial {
         // nextest learns of ignored tests only from the list; `cargo test` can give the reason.
-        let is_ignored = is_listing && self.lack().is_some();
-        let trial = Trial::ignorable_test(self.name, move || match self.lack() {
+        let is_ignored = is_listing && self.reason_to_ignore().is_some();
+        let trial = Trial::ignorable_test(self.name, move || match self.reason_to_ignore() {
             Some(reason) => Ok(Completion::ignored_with(reason)),
             None => (self.run)().map(|()| Completion::Completed),
         });

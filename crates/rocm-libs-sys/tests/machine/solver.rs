@@ -1,5 +1,6 @@
 //! A Cholesky factorisation through hipSOLVER. The matrices are column-major.
 
+use std::cmp::Ordering;
 use std::ptr::null_mut;
 
 use rocm_libs_sys::hipsolver::*;
@@ -10,13 +11,13 @@ use crate::Outcome;
 
 const ORDER: usize = 13;
 
-/// A matrix has only one such factor, so the job must find the one that the CPU multiplied out.
+/// The factor is unique, so hipSOLVER must recover the one from which the CPU built the matrix.
 pub fn cholesky() -> Outcome {
     let positions = || (0..ORDER * ORDER).map(|index| (index % ORDER, index / ORDER));
     let entry = |((row, column), value): (_, f32)| match usize::cmp(&row, &column) {
-        std::cmp::Ordering::Less => 0.0,
-        std::cmp::Ordering::Equal => 6.0 + value,
-        std::cmp::Ordering::Greater => value,
+        Ordering::Less => 0.0,
+        Ordering::Equal => 6.0 + value,
+        Ordering::Greater => value,
     };
     let factor = Vec::from_iter(positions().zip(eighths(ORDER * ORDER, 9)).map(entry));
     // The upper triangle is neither read nor written, so it can be zero as in the factor.

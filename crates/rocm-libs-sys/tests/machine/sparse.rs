@@ -70,7 +70,7 @@ pub fn matrix_times_vector() -> Outcome {
         check(hipsparseSpMV_bufferSize(
             handle, operation, alpha, matrix, of_x, beta, of_y, HIP_R_32F, algorithm, &mut bytes,
         ))?;
-        // An empty buffer is a null pointer, on which hipSPARSE insists if it asks for no bytes.
+        // If hipSPARSE asks for no bytes it requires a null pointer, which an empty buffer has.
         let workspace = Buffer::new(&vec![0u8; bytes])?;
         let space = workspace.as_ptr().cast();
         check(hipsparseSpMV(
