@@ -2,7 +2,7 @@
 //! value: `cargo run --example template`.
 
 use std::error::Error;
-use std::ffi::{c_void, CString};
+use std::ffi::{c_void, CStr};
 use std::ptr::{addr_of_mut, null_mut};
 
 use rocm_hip_sys::*;
@@ -38,11 +38,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .option("-Wall")
         .compile(device.arch())?;
     eprint!("{}", compiled.log());
-    let symbol = |expression| {
-        compiled
-            .lowered_name(expression)
-            .ok_or("not a name expression")
-    };
+    let symbol = |expression| compiled.symbol(expression).ok_or("not a name expression");
 
     // Both types hold these numbers and their squares exactly.
     let numbers: Vec<f32> = (1..=32u8).map(f32::from).collect();
@@ -67,7 +63,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err(format!("wrong values: {singles:?} and {halves:x?}").into());
     }
     for expression in [FOR_F32, FOR_F16] {
-        let (symbol, count) = (symbol(expression)?, numbers.len());
+        let (symbol, count) = (symbol(expression)?.to_string_lossy(), numbers.len());
         println!("{expression} is {symbol}: all {count} values are right");
     }
     Ok(())
@@ -80,10 +76,10 @@ fn main() -> Result<(), Box<dyn Error>> {
 /// `module` must be loaded, and the kernel's only parameter must be a pointer to `T`.
 unsafe fn launch<T: Copy>(
     module: hipModule_t,
-    symbol: &str,
+    symbol: &CStr,
     values: &mut [T],
 ) -> Result<(), Box<dyn Error>> {
-    let (symbol, threads) = (CString::new(symbol)?, u32::try_from(values.len())?);
+    let threads = u32::try_from(values.len())?;
     let (host, bytes) = (values.as_mut_ptr().cast(), std::mem::size_of_val(values));
     let (mut kernel, mut buffer) = (null_mut(), null_mut());
     // SAFETY: both buffers hold `bytes` bytes, and the caller vouches for the kernel.

@@ -1,4 +1,4 @@
-//! File access that a strange file system cannot stall or flood.
+//! File access that never waits on a FIFO, and reads a bounded amount.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -44,14 +44,14 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     matches!((real_path(a), real_path(b)), (Ok(a), Ok(b)) if a == b)
 }
 
-/// `paths`, less each that is equal to an earlier one.
+/// Keeps the first of equal paths.
 pub fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let mut seen = BTreeSet::new();
     paths.retain(|path| seen.insert(path.clone()));
     paths
 }
 
-/// `paths`, less each that leads to the same file as an earlier one.
+/// Keeps the first of the paths that lead to one file.
 pub fn distinct_files(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let mut seen = BTreeSet::new();
     paths.retain(|path| seen.insert(real_path(path).unwrap_or_else(|_| path.clone())));
@@ -79,7 +79,7 @@ pub fn entries_starting_with(dir: &Path, start: &str) -> Vec<PathBuf> {
 
 /// Orders `paths` by the numbers in their file names, so that 6.10 is newer than 6.9.
 pub fn sort_newest_first(paths: &mut [PathBuf]) {
-    paths.sort_by(|a, b| numbers_in_name(b).cmp(&numbers_in_name(a)).then(a.cmp(b)));
+    paths.sort_unstable_by(|a, b| numbers_in_name(b).cmp(&numbers_in_name(a)).then(a.cmp(b)));
 }
 
 fn numbers_in_name(path: &Path) -> Vec<u32> {

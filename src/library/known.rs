@@ -1,6 +1,5 @@
 //! The libraries that this crate can name a package for. Any other can be opened too.
 
-use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use super::description::{Description, Packaging};
@@ -56,13 +55,13 @@ pub fn describe(name: &str) -> Option<Description> {
 
 /// A description's texts are static, so each new name is leaked once.
 fn keep(name: &str) -> &'static str {
-    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-    let name = names
-        .get(name)
-        .copied()
-        .unwrap_or_else(|| Box::leak(name.into()));
-    names.insert(name);
+    if let Some(known) = names.iter().find(|known| **known == name) {
+        return known;
+    }
+    let name: &str = Box::leak(name.into());
+    names.push(name);
     name
 }
 

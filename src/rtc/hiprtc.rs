@@ -48,7 +48,7 @@ fn compile_on_this_thread(runtime: &Runtime, input: &Input) -> Result<Compiled, 
     if needs_trial {
         try_options(runtime, input)?;
     }
-    for expression in input.name_expressions.values() {
+    for (_, expression) in &input.name_expressions {
         // SAFETY: the program exists, and hiprtc copies the C string.
         check_hiprtc(unsafe { crate::hiprtcAddNameExpression(program.0, expression.as_ptr()) })?;
     }
@@ -62,14 +62,14 @@ fn compile_on_this_thread(runtime: &Runtime, input: &Input) -> Result<Compiled, 
     if code.is_empty() {
         return Err(failure::no_code(log, input));
     }
-    let lowered_names = input.name_expressions.iter().map(|(key, expression)| {
+    let symbols = input.name_expressions.iter().map(|(key, expression)| {
         let name = program.lowered_name(expression);
         let name = name.map_err(|error| failure::no_symbol(error, expression, runtime))?;
         Ok((key.clone(), name))
     });
     Ok(Compiled {
         code,
-        lowered_names: lowered_names.collect::<Result<_, Error>>()?,
+        symbols: symbols.collect::<Result<_, Error>>()?,
         log,
     })
 }
@@ -96,8 +96,8 @@ type GetBytes = unsafe extern "C" fn(hiprtcProgram, *mut c_char) -> hiprtcResult
 
 impl Handle {
     fn create(source: &CStr, input: &Input) -> Result<Self, Error> {
-        let (count, mut names) = pointers(input.headers.keys())?;
-        let (_, mut texts) = pointers(input.headers.values())?;
+        let (count, mut names) = pointers(input.headers.iter().map(|(name, _)| name))?;
+        let (_, mut texts) = pointers(input.headers.iter().map(|(_, text)| text))?;
         let mut program = ptr::null_mut();
         // SAFETY: every text is a C string, and both lists lead to `count` of them.
         check_hiprtc(unsafe {
@@ -124,7 +124,7 @@ impl Handle {
         String::from_utf8_lossy(&bytes.unwrap_or_default()).replace('\0', "")
     }
 
-    fn lowered_name(&self, expression: &CStr) -> Result<String, Error> {
+    fn lowered_name(&self, expression: &CStr) -> Result<CString, Error> {
         let mut name = ptr::null();
         // SAFETY: the program exists. On success `name` is a C string that lives as long as it does.
         unsafe {
@@ -133,7 +133,7 @@ impl Handle {
             if name.is_null() {
                 check_hiprtc(crate::HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID)?;
             }
-            Ok(CStr::from_ptr(name).to_string_lossy().into_owned())
+            Ok(CStr::from_ptr(name).to_owned())
         }
     }
 

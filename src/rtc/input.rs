@@ -1,6 +1,5 @@
 //! Checks a program's texts, and turns them into what hiprtc takes.
 
-use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::path::Path;
 
@@ -19,10 +18,10 @@ pub struct Input {
     pub source: CString,
     /// The name of hiprtc's temporary copy of the source.
     pub temporary_name: CString,
-    /// Each header's text, by its name.
-    pub headers: BTreeMap<CString, CString>,
-    /// Each as `&name`, which is the one form that every release takes, by its [`name_key`].
-    pub name_expressions: BTreeMap<String, CString>,
+    /// Each header's name and text.
+    pub headers: Vec<(CString, CString)>,
+    /// Each one's [`name_key`], and its form `&name`, which every release takes.
+    pub name_expressions: Vec<(String, CString)>,
     pub options: Vec<CString>,
 }
 
@@ -55,7 +54,7 @@ impl Input {
                 .map(|(name, text)| header(name, text))
                 .collect::<Result<_, _>>()?,
             name_expressions: expressions
-                .map(|text| Ok((name_key(text), address_of(text)?)))
+                .map(|(key, text)| Ok((key.clone(), address_of(text)?)))
                 .collect::<Result<_, Error>>()?,
             options,
         })
@@ -89,7 +88,9 @@ impl Input {
 
     fn add_default_header(&mut self, name: &str, text: &str) -> Result<(), Error> {
         let (name, text) = header(name, text)?;
-        self.headers.entry(name).or_insert(text);
+        if self.headers.iter().all(|(given, _)| *given != name) {
+            self.headers.push((name, text));
+        }
         Ok(())
     }
 
@@ -239,7 +240,7 @@ mod tests {
             program.name_expression(spelling);
         }
         let input = Input::new(&program, "gfx908").unwrap();
-        let passed: Vec<_> = input.name_expressions.values().collect();
+        let passed = Vec::from_iter(input.name_expressions.iter().map(|(_, passed)| passed));
         assert_eq!(passed, [&CString::new("&k<long, 2>").unwrap()]);
     }
 

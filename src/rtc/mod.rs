@@ -24,7 +24,7 @@
 //!
 //! eprint!("{}", compiled.log());
 //! assert_eq!(compiled.lowered_name("scale<__half>"), Some("_Z5scaleI6__halfEvPT_"));
-//! let code_object: &[u8] = compiled.code();
+//! let (code_object, symbol) = (compiled.code(), compiled.symbol("scale<__half>"));
 //! # Ok::<(), rocm_hip_sys::Error>(())
 //! ```
 
@@ -35,6 +35,7 @@ mod target;
 mod trial;
 
 use std::collections::BTreeMap;
+use std::ffi::{CStr, CString};
 use std::fmt;
 use std::panic::Location;
 
@@ -44,7 +45,7 @@ use input::Input;
 /// Compiles HIP source to a code object for `hipModuleLoadData`.
 ///
 /// `arch` is what [`Device::arch`](crate::Device::arch) gives, such as `gfx1100`; no GPU is needed.
-/// `options` are clang's, one to an element: `["-O3", "-DTILE=16"]`. If the source does not
+/// `options` are clang's, with one word in each element: `["-O3", "-DTILE=16"]`. If the source does not
 /// compile, the error holds the compiler's log.
 ///
 /// This is the short form of [`Program`], which also takes headers and templates, and gives you
@@ -70,7 +71,8 @@ pub struct Program {
     source: String,
     file_name: String,
     headers: BTreeMap<String, String>,
-    name_expressions: Vec<String>,
+    /// The latest spelling of each, by its [`input::name_key`].
+    name_expressions: BTreeMap<String, String>,
     options: Vec<String>,
 }
 
@@ -84,7 +86,7 @@ impl Program {
             source: source.to_owned(),
             file_name: input::DEFAULT_FILE_NAME.to_owned(),
             headers: BTreeMap::new(),
-            name_expressions: Vec::new(),
+            name_expressions: BTreeMap::new(),
             options: Vec::new(),
         }
     }
@@ -109,9 +111,10 @@ impl Program {
     /// Asks for the symbol of a kernel, or of a `__device__` or `__constant__` variable.
     ///
     /// `expression` is its name in C++, such as `reduce<float, 256>` or `tables::weights`. Naming a
-    /// template instantiates it. [`Compiled::lowered_name`] then gives the symbol.
+    /// template instantiates it. [`Compiled::symbol`] then gives the symbol.
     pub fn name_expression(&mut self, expression: &str) -> &mut Self {
-        self.name_expressions.push(expression.to_owned());
+        let key = input::name_key(expression);
+        self.name_expressions.insert(key, expression.to_owned());
         self
     }
 
@@ -172,8 +175,8 @@ impl Program {
 #[derive(Clone)]
 pub struct Compiled {
     code: Vec<u8>,
-    /// By [`input::name_key`].
-    lowered_names: BTreeMap<String, String>,
+    /// Each expression's [`input::name_key`], and its symbol.
+    symbols: Vec<(String, CString)>,
     log: String,
 }
 
@@ -188,13 +191,20 @@ impl Compiled {
         self.code
     }
 
-    /// The symbol of `expression`, for `hipModuleGetFunction` or `hipModuleGetGlobal`.
+    /// The symbol of `expression`, as the C string that `hipModuleGetFunction` and
+    /// `hipModuleGetGlobal` take.
     ///
     /// It is `None` only if `expression` was not given to [`Program::name_expression`]. Spaces and
     /// a leading `&` make no difference.
+    pub fn symbol(&self, expression: &str) -> Option<&CStr> {
+        let wanted = input::name_key(expression);
+        let (_, symbol) = self.symbols.iter().find(|(key, _)| *key == wanted)?;
+        Some(symbol)
+    }
+
+    /// The [`symbol`](Self::symbol) as text, for example to store beside the code in a cache.
     pub fn lowered_name(&self, expression: &str) -> Option<&str> {
-        let name = self.lowered_names.get(&input::name_key(expression))?;
-        Some(name)
+        self.symbol(expression)?.to_str().ok()
     }
 
     /// The compiler's warnings and remarks. It is empty if there were none.
@@ -207,7 +217,7 @@ impl fmt::Debug for Compiled {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Compiled")
             .field("code", &format_args!("{} bytes", self.code.len()))
-            .field("lowered_names", &self.lowered_names)
+            .field("symbols", &self.symbols)
             .field("log", &self.log)
             .finish()
     }

@@ -6,7 +6,6 @@
 #[cfg(target_os = "linux")]
 mod fork;
 
-use std::collections::BTreeSet;
 use std::env;
 use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,7 +15,7 @@ use super::invalid;
 use crate::text::printable;
 use crate::Error;
 
-/// How the options begin that at worst give an error in the log. Most programs use no others.
+/// The prefixes of the options that at worst give an error in the log. Most programs use no others.
 const HARMLESS: [&str; 17] = [
     "--offload-arch=",
     "--std=",
@@ -45,7 +44,7 @@ const VARIABLES: [&str; 3] = [
 ];
 
 /// The [`deciding_options`] that have had their trial.
-static TRIED: Mutex<BTreeSet<Vec<String>>> = Mutex::new(BTreeSet::new());
+static TRIED: Mutex<Vec<Vec<String>>> = Mutex::new(Vec::new());
 
 pub fn is_needed(input: &Input) -> bool {
     let options = deciding_options(input);
@@ -64,7 +63,7 @@ pub fn source() -> CString {
 pub fn run(input: &Input, compile: impl FnOnce()) -> Result<(), Error> {
     let mut options = deciding_options(input);
     let Some(output) = output_if_fatal(compile) else {
-        tried().insert(options);
+        tried().push(options);
         return Ok(());
     };
     options.retain(|option| is_uncommon(option));
@@ -117,6 +116,6 @@ fn is_uncommon(option: &str) -> bool {
     is_passed_on || option.starts_with(['-', '@']) && !is_harmless
 }
 
-fn tried() -> MutexGuard<'static, BTreeSet<Vec<String>>> {
+fn tried() -> MutexGuard<'static, Vec<Vec<String>>> {
     TRIED.lock().unwrap_or_else(PoisonError::into_inner)
 }

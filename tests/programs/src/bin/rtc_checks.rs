@@ -85,6 +85,8 @@ fn names_headers_and_warnings() {
         ("&tables::counts", "_ZN6tables6countsE"),
     ] {
         assert_eq!(compiled.lowered_name(expression), Some(symbol));
+        let for_hip = compiled.symbol(expression).unwrap().to_bytes_with_nul();
+        assert_eq!(for_hip, format!("{symbol}\0").as_bytes());
         assert!(holds(compiled.code(), symbol), "{symbol}");
     }
     assert_eq!(compiled.lowered_name("scale<int, 3>"), None);
