@@ -9,7 +9,7 @@ use common::paths;
 use common::process::{Output, Run};
 
 /// A label, and Cargo's arguments.
-const STEPS: [(&str, &str); 9] = [
+const STEPS: [(&str, &str); 10] = [
     ("HIP's tests", "test --package rocm-hip-sys --test machine"),
     (
         "libraries' tests",
@@ -26,6 +26,10 @@ const STEPS: [(&str, &str); 9] = [
     (
         "inference_layer",
         "run --package rocm-libs-sys --all-features --example inference_layer",
+    ),
+    (
+        "conjugate_gradient",
+        "run --package rocm-libs-sys --all-features --example conjugate_gradient",
     ),
     (
         "all_reduce",

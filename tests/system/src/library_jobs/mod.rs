@@ -30,10 +30,11 @@ const JOBS: [&str; 12] = [
 ];
 
 /// Each program's name and source in crates/rocm-libs-sys.
-const PROGRAMS: [(&str, &str); 4] = [
+const PROGRAMS: [(&str, &str); 5] = [
     ("jobs", "tests/machine/main.rs"),
     ("gemm", "examples/gemm.rs"),
     ("inference_layer", "examples/inference_layer.rs"),
+    ("conjugate_gradient", "examples/conjugate_gradient.rs"),
     ("all_reduce", "examples/all_reduce.rs"),
 ];
 
@@ -43,6 +44,7 @@ pub fn tests() -> Vec<Test> {
         the_blas_jobs_run_on_rocm_6,
         the_gemm_example_runs_on_rocm_6_and_7,
         the_inference_example_runs,
+        the_solver_example_converges,
         the_all_reduce_example_runs,
         jobs_that_cannot_run_show_as_ignored,
         an_absent_library_names_its_package,
@@ -124,6 +126,11 @@ fn the_inference_example_runs() -> Result<()> {
     // Weights that stayed zero would leave all but the first unit of each row active.
     output.never_says(": 248 units")?;
     output.says("all 256 values are right").map(drop)
+}
+
+fn the_solver_example_converges() -> Result<()> {
+    let output = on("7.2-libs", "1", "conjugate_gradient")?.succeeds()?;
+    output.says("all 144 values are right").map(drop)
 }
 
 fn the_all_reduce_example_runs() -> Result<()> {
