@@ -3,10 +3,9 @@
 
 use std::ffi::c_int;
 
-/// A C library of ROCm, as data: its file, its headers, its names and its statuses.
+/// A C library of ROCm, as data: the name of its file, and the statuses of refused calls.
 ///
-/// Only the name is required. Every method is `const`, so a description can be a constant. The
-/// headers, prefixes and status type serve the bindings generator; the loader does not need them.
+/// Only the name is required. Every method is `const`, so a description can be a constant.
 #[derive(Clone, Copy, Debug)]
 pub struct Description {
     pub(crate) name: &'static str,
@@ -33,7 +32,7 @@ pub(crate) enum Packaging {
     Runtime,
     /// It lies beside the runtime and has its version. Old runtimes export its functions themselves.
     WithRuntime { inside_until_major: u32 },
-    /// It is a package of its own, which AMD calls so.
+    /// It is a package of its own. `package` is AMD's name for it.
     Separate {
         package: &'static str,
         is_on_windows: bool,
@@ -73,20 +72,17 @@ impl Description {
     }
 
     /// The headers that declare its API, as `#include` names them.
-    #[must_use]
-    pub const fn headers(self, headers: &'static [&'static str]) -> Self {
+    pub(crate) const fn headers(self, headers: &'static [&'static str]) -> Self {
         Self { headers, ..self }
     }
 
     /// How its C names begin. A name belongs to the library with the longest prefix that fits.
-    #[must_use]
-    pub const fn prefixes(self, prefixes: &'static [&'static str]) -> Self {
+    pub(crate) const fn prefixes(self, prefixes: &'static [&'static str]) -> Self {
         Self { prefixes, ..self }
     }
 
     /// The C type that its functions return, in which 0 means success.
-    #[must_use]
-    pub const fn status_type(self, name: &'static str) -> Self {
+    pub(crate) const fn status_type(self, name: &'static str) -> Self {
         let status_type = Some(name);
         Self {
             status_type,
@@ -112,7 +108,7 @@ impl Description {
         }
     }
 
-    /// The status of a call to a function with another ABI in the loaded version. The default is -1.
+    /// The status of a call to a function whose ABI differs in the loaded version. The default is -1.
     #[must_use]
     pub const fn when_abi_differs(self, other_abi: c_int) -> Self {
         Self { other_abi, ..self }

@@ -44,9 +44,11 @@ pub fn known() -> &'static [Description] {
 
 /// Declares functions of a [`LazyLibrary`], which are bound at their first call.
 ///
-/// `library` names the `static`. `refused` is a closure that makes the result of a refused call from
-/// its status, a `c_int`, and its [`Function`]; functions with another result type go in another block.
 /// Each declaration becomes an `unsafe extern "C" fn`. The module [`library`](crate::library) has an example.
+///
+/// - `library` names the `static`.
+/// - `refused` is a closure that gives the return value when a call cannot be made. It receives the
+///   status, a `c_int`, and the [`Function`]. All functions of one block must return that type.
 #[macro_export]
 macro_rules! lazy_functions {
     (library: $library:path, refused: $refused:expr; $(

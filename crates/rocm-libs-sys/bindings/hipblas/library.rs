@@ -3,7 +3,6 @@ library! {
     title: "hipBLAS",
     description: Description::new("hipblas")
         .file_stem("hipblas")
-        .status_type("hipblasStatus_t")
         .when_unavailable(1)
         .when_function_is_missing(7)
         .when_abi_differs(7),

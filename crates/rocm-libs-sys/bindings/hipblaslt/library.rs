@@ -3,7 +3,6 @@ library! {
     title: "hipBLASLt",
     description: Description::new("hipblaslt")
         .file_stem("hipblaslt")
-        .status_type("hipblasStatus_t")
         .when_unavailable(1)
         .when_function_is_missing(7)
         .when_abi_differs(7),

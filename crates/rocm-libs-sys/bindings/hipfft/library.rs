@@ -3,7 +3,6 @@ library! {
     title: "hipFFT",
     description: Description::new("hipfft")
         .file_stem("hipfft")
-        .status_type("hipfftResult")
         .when_unavailable(7)
         .when_function_is_missing(16)
         .when_abi_differs(16),

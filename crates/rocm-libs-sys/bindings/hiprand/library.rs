@@ -3,7 +3,6 @@ library! {
     title: "hipRAND",
     description: Description::new("hiprand")
         .file_stem("hiprand")
-        .status_type("hiprandStatus_t")
         .when_unavailable(203)
         .when_function_is_missing(1000)
         .when_abi_differs(1000),

@@ -3,7 +3,6 @@ library! {
     title: "hipSOLVER",
     description: Description::new("hipsolver")
         .file_stem("hipsolver")
-        .status_type("hipsolverStatus_t")
         .when_unavailable(1)
         .when_function_is_missing(7)
         .when_abi_differs(7),

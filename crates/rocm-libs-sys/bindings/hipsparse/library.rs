@@ -3,7 +3,6 @@ library! {
     title: "hipSPARSE",
     description: Description::new("hipsparse")
         .file_stem("hipsparse")
-        .status_type("hipsparseStatus_t")
         .when_unavailable(1)
         .when_function_is_missing(10)
         .when_abi_differs(10),

@@ -3,7 +3,6 @@ library! {
     title: "MIOpen",
     description: Description::new("miopen")
         .file_stem("MIOpen")
-        .status_type("miopenStatus_t")
         .when_unavailable(1)
         .when_function_is_missing(6)
         .when_abi_differs(6),

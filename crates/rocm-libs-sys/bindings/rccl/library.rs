@@ -3,7 +3,6 @@ library! {
     title: "RCCL",
     description: Description::new("rccl")
         .file_stem("rccl")
-        .status_type("ncclResult_t")
         .when_unavailable(2)
         .when_function_is_missing(5)
         .when_abi_differs(5),

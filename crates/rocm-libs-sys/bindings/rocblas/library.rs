@@ -3,7 +3,6 @@ library! {
     title: "rocBLAS",
     description: Description::new("rocblas")
         .file_stem("rocblas")
-        .status_type("rocblas_status")
         .when_unavailable(6)
         .when_function_is_missing(2)
         .when_abi_differs(2),

@@ -88,9 +88,9 @@ pub fn description(library: &Library) -> String {
         "Description::new({:?})\n        .file_stem({:?})",
         row.name, row.file_stem
     );
-    if let Some(status_type) = row.status_type {
+    if row.status_type.is_some() {
         text += &format!(
-            "\n        .status_type({status_type:?})\n        .when_unavailable({})\n        \
+            "\n        .when_unavailable({})\n        \
              .when_function_is_missing({})\n        .when_abi_differs({})",
             row.unavailable, row.missing_function, row.other_abi
         );
