@@ -31,9 +31,11 @@ pub fn find(
     installation: &Installation,
     environment: &Environment,
 ) -> Result<Found, Problem> {
-    let (own_dirs, other_dirs) = (own_dirs(installation, environment), other_dirs(environment));
+    let resolver = Resolver::new(environment);
+    let own_dirs = own_dirs(installation, environment);
+    let other_dirs = other_dirs(&resolver, environment);
     let dirs = files::without_repeats([&own_dirs[..], &other_dirs].concat());
-    let resolver = Resolver::new(environment, own_dirs, other_dirs);
+    let resolver = resolver.with_dirs(own_dirs, other_dirs);
 
     let is_it = |path: &&PathBuf| layout::is_named(&files::name(path), library.file_stem);
     let loaded = environment.loaded_libraries().iter().filter(is_it).cloned();
@@ -87,22 +89,14 @@ fn own_dirs(installation: &Installation, environment: &Environment) -> Vec<PathB
     files::without_repeats(dirs)
 }
 
-fn other_dirs(environment: &Environment) -> Vec<PathBuf> {
+fn other_dirs(resolver: &Resolver, environment: &Environment) -> Vec<PathBuf> {
     let mut dirs: Vec<_> = places::trusted(environment)
         .flat_map(|place| place.library_dirs(environment))
         .collect();
     for path in SEARCH_PATHS.iter().flat_map(|name| environment.paths(name)) {
         dirs.extend(layout::library_dirs(&path, &environment.target));
     }
-    if !environment.target.is_windows() {
-        let cached = places::loader_cache(environment);
-        dirs.extend(
-            cached
-                .iter()
-                .filter_map(|library| library.parent())
-                .map(PathBuf::from),
-        );
-    }
+    dirs.extend(resolver.cached_dirs().map(PathBuf::from));
     let mut dirs = files::without_repeats(dirs);
     dirs.retain(|dir| dir.is_absolute() && dir.is_dir());
     dirs
@@ -120,9 +114,7 @@ fn check(
     let damaged = |reason| unusable(format!("{reason}; reinstall it"));
     let linkage =
         binary::inspect(&path, &environment.target).map_err(|flaw| damaged(flaw.to_string()))?;
-    let needs = resolver.needs(&path, linkage, &[]);
-    let mut needs =
-        needs.ok_or_else(|| unusable("needs too many other libraries to check".into()))?;
+    let mut needs = resolver.needs(&path, linkage, &[]).map_err(damaged)?;
 
     let is_our_runtime = |need: &Need| {
         let mut file = need.file.iter();

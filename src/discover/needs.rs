@@ -7,7 +7,7 @@ use super::binary::{self, Flaw, Linkage};
 use super::{layout, places, Environment};
 use crate::files;
 
-/// How many libraries one library may bring along.
+/// How many dependencies one library may have, direct or not.
 const LIMIT: usize = 512;
 
 /// How the names of ROCm's own libraries begin, after any `lib`.
@@ -56,7 +56,7 @@ pub struct Resolver<'a> {
     environment: &'a Environment,
     /// The folders of the installation. ROCm's libraries come from here before the system's.
     own_dirs: Vec<PathBuf>,
-    /// Where ROCm's libraries are sought last.
+    /// Where ROCm's libraries are looked for last.
     other_dirs: Vec<PathBuf>,
     /// The loader's library path, which comes before a library's own runpath.
     library_path: Vec<PathBuf>,
@@ -67,11 +67,7 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(
-        environment: &'a Environment,
-        own_dirs: Vec<PathBuf>,
-        other_dirs: Vec<PathBuf>,
-    ) -> Self {
+    pub fn new(environment: &'a Environment) -> Self {
         let target = &environment.target;
         let process = environment.process.clone().unwrap_or_default();
         let system_dirs = ["/", "/usr"]
@@ -95,8 +91,8 @@ impl<'a> Resolver<'a> {
         };
         Self {
             environment,
-            own_dirs,
-            other_dirs,
+            own_dirs: Vec::new(),
+            other_dirs: Vec::new(),
             library_path,
             cache,
             default_dirs,
@@ -104,14 +100,28 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// Also looks for ROCm's libraries in folders that the system loader does not know.
+    pub fn with_dirs(self, own_dirs: Vec<PathBuf>, other_dirs: Vec<PathBuf>) -> Self {
+        Self {
+            own_dirs,
+            other_dirs,
+            ..self
+        }
+    }
+
+    /// The folder of each library in the system loader's cache.
+    pub fn cached_dirs(&self) -> impl Iterator<Item = &Path> {
+        self.cache.iter().filter_map(|library| library.parent())
+    }
+
     /// All that `library` needs and the process lacks, each after its own needs. `opened_later`
-    /// names what it opens by itself. `None` means that there are too many.
+    /// names what it opens by itself. An error continues a sentence that begins with the file.
     pub fn needs(
         &self,
         library: &Path,
         mut linkage: Linkage,
         opened_later: &[String],
-    ) -> Option<Vec<Need>> {
+    ) -> Result<Vec<Need>, String> {
         linkage.needs.extend_from_slice(opened_later);
         let mut inherited = Vec::new();
         if self.environment.target.is_windows() {
@@ -120,7 +130,7 @@ impl<'a> Resolver<'a> {
         }
         let (mut seen, mut needs) = (self.loaded_names.clone(), Vec::new());
         self.follow(library, &linkage, &inherited, &mut seen, &mut needs)?;
-        Some(needs)
+        Ok(needs)
     }
 
     /// The file that `library` would get if it opened `name`.
@@ -135,7 +145,7 @@ impl<'a> Resolver<'a> {
         inherited: &[PathBuf],
         seen: &mut BTreeSet<String>,
         needs: &mut Vec<Need>,
-    ) -> Option<()> {
+    ) -> Result<(), String> {
         let rpath = rpath_of(library, linkage, inherited);
         for name in &linkage.needs {
             let mut key = name.clone();
@@ -146,7 +156,7 @@ impl<'a> Resolver<'a> {
                 continue;
             }
             if seen.len() > self.loaded_names.len() + LIMIT {
-                return None;
+                return Err(format!("depends on more than {LIMIT} libraries"));
             }
             let file = self.resolve(name, library, linkage, &rpath);
             if let Some(File {
@@ -164,7 +174,7 @@ impl<'a> Resolver<'a> {
                 file,
             });
         }
-        Some(())
+        Ok(())
     }
 
     fn resolve(

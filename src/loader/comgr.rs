@@ -10,7 +10,7 @@ use crate::text::shown;
 
 const STEM: &str = "amd_comgr";
 
-/// Loads the comgr that `hiprtc` uses. It is an error if that needs one which cannot be had.
+/// Loads the comgr that `hiprtc` uses. It is an error if hiprtc needs one and none is usable.
 pub fn of(hiprtc: Library) -> Result<Option<Library>, String> {
     let environment = Environment::current();
     let path = if environment.target.is_windows() {
@@ -57,8 +57,7 @@ fn as_the_loader_finds_it(
     let (None, Some(soname)) = (loaded, &wanted) else {
         return Ok(loaded.cloned());
     };
-    let resolver = Resolver::new(environment, Vec::new(), Vec::new());
-    let file = resolver.file_for(soname, hiprtc, &linkage_of(hiprtc));
+    let file = Resolver::new(environment).file_for(soname, hiprtc, &linkage_of(hiprtc));
     file.map(|file| Some(file.path)).ok_or_else(|| {
         format!(
             "it needs the compiler library {soname}, which is neither beside {} nor on the library \

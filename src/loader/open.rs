@@ -30,8 +30,8 @@ pub fn runtime(
     Ok((library, version))
 }
 
-/// Loads the runtime or a library that comes with it, after what they need and the system loader
-/// would not find. They open comgr by its soname, and crash if that fails.
+/// Loads the runtime or a library that comes with it. Dependencies that the system loader would not
+/// find are loaded first. So is comgr, which they open by its soname, crashing if that fails.
 pub fn part_of_hip(
     path: &Path,
     proof: Option<&str>,
@@ -46,9 +46,9 @@ pub fn part_of_hip(
     if !is_loaded && !environment.target.is_windows() {
         let linkage =
             binary::inspect(path, &environment.target).map_err(|flaw| flaw.to_string())?;
-        let resolver = Resolver::new(environment, Vec::new(), Vec::new());
-        let needs = resolver.needs(path, linkage, &Vec::from_iter(comgr::soname_in(path)));
-        open_first = libraries::to_open_first(needs.unwrap_or_default())?;
+        let comgr = Vec::from_iter(comgr::soname_in(path));
+        let needs = Resolver::new(environment).needs(path, linkage, &comgr)?;
+        open_first = libraries::to_open_first(needs)?;
     }
     Library::open(path, &open_first, proof, environment)
 }
