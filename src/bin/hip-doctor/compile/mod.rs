@@ -155,7 +155,7 @@ fn target(file: &Path, out: &Path) -> Fallible<PathBuf> {
         return Ok(absolute);
     };
     if !real.is_file() {
-        return Err("it is no regular file; give -o a name such as kernel.hsaco".into());
+        return Err("it is not a regular file; give -o a name such as kernel.hsaco".into());
     }
     if real == file.canonicalize()? {
         return Err("it is the source; give -o another name".into());

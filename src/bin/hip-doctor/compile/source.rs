@@ -69,7 +69,7 @@ impl Source {
 fn read(file: &Path) -> Fallible<Vec<u8>> {
     let metadata = fs::metadata(file)?;
     if !metadata.is_file() {
-        return Err("it is no regular file; name the source itself".into());
+        return Err("it is not a regular file; name the source itself".into());
     }
     if metadata.len() > MAX_BYTES {
         return Err(format!("it is over {} MiB; split it", MAX_BYTES >> 20).into());

@@ -8,9 +8,8 @@ impl Diagnosis<'_> {
         let shell = self.shell;
         match cause {
             Cause::NoComgr(reason) => {
-                let message =
-                    "HIP cannot load comgr, its compiler library. Without it, HIP compiles \
-                               no kernel and may list no GPU.";
+                let message = "HIP cannot load comgr, its compiler library. Without it, HIP \
+                               compiles no kernel and may list no GPU.";
                 self.found("no_comgr", message).fix(format!("{reason}."));
             }
             Cause::NoTempDir {

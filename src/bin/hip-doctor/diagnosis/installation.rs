@@ -4,9 +4,7 @@ use std::path::Path;
 
 use super::{Diagnosis, Finding, LINUX_GUIDE, WINDOWS_GUIDE};
 use crate::driver::System;
-use crate::gpu;
 use crate::library::State;
-use crate::probe::{Ending, Failure, Step};
 use crate::search::{Candidate, Installation, Verdict};
 use crate::variables::PATHS;
 
@@ -58,18 +56,6 @@ impl Diagnosis<'_> {
         self.libraries(State::Broken, "library_broken", "damaged or incomplete");
     }
 
-    fn failures(&mut self, hip: &Installation) {
-        let facts = self.facts;
-        if let Some(failure) = facts.failures().find(|failure| failure.step == Step::Load) {
-            self.start_failed(hip, failure);
-        }
-        let is_hiprtc =
-            |failure: &&Failure| failure.step == Step::Compile && !facts.blames_gpu(failure);
-        if let Some(failure) = facts.failures().find(is_hiprtc) {
-            self.hiprtc_failed(hip, failure);
-        }
-    }
-
     fn shadowed_tool(&mut self) {
         let mut tools = self.facts.tools.iter();
         let Some((tool, own)) = tools.find_map(|tool| Some((tool, tool.shadowed.as_ref()?))) else {
@@ -112,7 +98,12 @@ impl Diagnosis<'_> {
     }
 
     /// A finding whose fix is to install `what`.
-    fn missing(&mut self, code: &'static str, message: String, what: &str) -> &mut Finding {
+    pub(super) fn missing(
+        &mut self,
+        code: &'static str,
+        message: String,
+        what: &str,
+    ) -> &mut Finding {
         let facts = self.facts;
         // The distribution's package would not complete an installation from elsewhere.
         let is_systems = |hip: &Installation| hip.prefix == "/usr";
@@ -184,7 +175,7 @@ impl Diagnosis<'_> {
             None => finding
                 .fix(
                     "Install the library that it lacks, or add that library's folder to \
- LD_LIBRARY_PATH. This lists what it needs:",
+                     LD_LIBRARY_PATH. This lists what it needs:",
                 )
                 .run(library.map(|library| format!("ldd {library}"))),
         };
@@ -214,69 +205,6 @@ impl Diagnosis<'_> {
                 .fix(capitalised(&advice) + ":")
                 .run([command]);
         }
-    }
-
-    fn start_failed(&mut self, hip: &Installation, failure: &Failure) {
-        if failure.ending == Ending::NotStarted {
-            self.found(
-                "probe_failed",
-                format!(
-                    "hip-doctor cannot start itself to try HIP: {}.",
-                    failure.detail
-                ),
-            )
-            .fix(
-                "Run it again by its full path. Its file must still exist, and no sandbox or \
- process limit may forbid starting programs.",
-            );
-            return;
-        }
-        let gpus = &self.facts.driver.gpus;
-        let message = format!("Starting HIP {} {}", hip.version, failure.predicate());
-        let hint = if gpus.len() > 1 && gpus.iter().any(|gpu| gpu::is_integrated(&gpu.arch)) {
-            "An integrated GPU can cause this; AMD advises turning it off in the firmware. "
-        } else {
-            ""
-        };
-        self.another_release("runtime_failed", message, failure, hint);
-    }
-
-    fn hiprtc_failed(&mut self, hip: &Installation, failure: &Failure) {
-        if failure.ending == Ending::NoHiprtc && hip.hiprtc.is_none() {
-            let message = format!(
-"HIP {} has no hiprtc here. Programs can load code objects, but not compile kernels.",
-hip.version);
-            self.missing("no_hiprtc", message, "the package that holds libhiprtc");
-            return;
-        }
-        let message = format!("The hiprtc of HIP {} {}", hip.version, failure.predicate());
-        let hint = "hiprtc needs the comgr and device libraries of its own release. ";
-        self.another_release("hiprtc_failed", message, failure, hint);
-    }
-
-    fn another_release(
-        &mut self,
-        code: &'static str,
-        message: String,
-        failure: &Failure,
-        hint: &str,
-    ) {
-        let hint = match failure.ending {
-            Ending::Hang => "If this machine is merely slow, raise --timeout. ",
-            _ => hint,
-        };
-        let others = self.facts.listing.search.distinct(Verdict::Shadowed);
-        let command = others
-            .first()
-            .map(|other| self.shell.set("ROCM_PATH", &other.path));
-        let end = if command.is_some() {
-            "the other one on this machine:"
-        } else {
-            "another."
-        };
-        self.found(code, message)
-            .fix(format!("{hint}Reinstall this release, or use {end}"))
-            .run(command);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cause;
 mod driver;
+mod failures;
 mod gpus;
 mod installation;
 mod overrides;

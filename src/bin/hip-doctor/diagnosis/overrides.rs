@@ -87,7 +87,7 @@ impl Diagnosis<'_> {
             return None;
         }
         let mut advice = format!(
-            "Or have HIP treat it as a {processor}, which has the same instruction set. AMD does not support that."
+            "Or make HIP treat it as a {processor}, which has the same instruction set. AMD does not support that."
         );
         let mut names = vec![OVERRIDE.to_owned()];
         if !others.is_empty() && !own.is_empty() && facts.can_override_one_gpu() {

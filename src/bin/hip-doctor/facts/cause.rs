@@ -58,7 +58,7 @@ pub fn find(facts: &Facts, limit: Duration) -> Option<Cause> {
 fn variables(facts: &Facts, probe: &Probe, limit: Duration) -> Option<Cause> {
     let works_without = |names: &[&str]| child::ask(probe, names, limit).1.is_ok();
     let mut guilty = facts.variables.suspects();
-    // A fault that comes and goes must not be laid on a variable.
+    // A fault that comes and goes must not be blamed on a variable.
     if guilty.is_empty() || !works_without(&guilty) || works_without(&[]) {
         return None;
     }
