@@ -1,7 +1,7 @@
 //! The two variables with which users of cubecl-hip-sys select their bindings.
 //!
-//! Cargo runs this build script before those of the replacements in `compat/`, so they turn on the
-//! feature `__compat` and have the variables read here.
+//! Cargo runs this build script before those of the replacements in `compat/`, so the variables are read
+//! here, under the feature `__compat` that the replacements turn on.
 
 use crate::discover::shipped::{self, Set};
 use crate::discover::{Environment, Version};
@@ -66,9 +66,9 @@ fn requested_set(value: &str, installed: Option<Version>) -> Result<Set, String>
     let mut known = installed.into_iter().chain(releases());
     let version = known
         .find(|&release| patch_of(release).as_deref() == Some(value))
-        .or_else(|| Version::parse(value.trim_start_matches(['v', 'V'])));
+        .or_else(|| Version::parse_setting(value));
     let numbers = version.and_then(|version| Some((version.major(), version.minor()?)));
-    let (major, minor) = numbers.ok_or("no known patch number of HIP")?;
+    let (major, minor) = numbers.ok_or("not a known patch number of HIP")?;
     if major < OLDEST_MAJOR {
         Err(format!(
             "HIP {major}.{minor}, and CubeCL needs HIP {OLDEST_MAJOR} or later"

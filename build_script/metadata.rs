@@ -8,7 +8,7 @@ use crate::discover::shipped::{Set, SETS};
 use crate::discover::{Environment, Installation};
 use crate::os_bytes;
 
-/// Switches the bindings to `set`, and has the program remember where `installation` is.
+/// Switches the bindings to `set`, and embeds the folder of `installation` in the program.
 pub fn select(
     cargo: &mut Directives,
     set: Set,

@@ -2,14 +2,12 @@
 
 use std::env;
 
-use crate::discover::shipped::{self, Set, SETS};
+use crate::discover::shipped::{self, Set, PIN, SETS};
 use crate::discover::{Environment, Installation, Version};
 use crate::text::shown;
 
-const VARIABLE: &str = "ROCM_HIP_SYS_VERSION";
-
-/// A build that finds no ROCm must go on compiling, and only within a major does a new set keep all
-/// that the last one had. So it takes the newest set of HIP 7 for good.
+/// A build that finds no ROCm always takes the newest set of HIP 7. A set of another major may drop
+/// names, and code that compiles today would then break.
 const WITHOUT_ROCM: Version = Version::new(7, u32::MAX);
 
 /// The oldest set that the features `hip-6-4` and so on allow.
@@ -81,20 +79,20 @@ pub fn pinned_set(environment: &Environment, minimum: Minimum) -> Result<Option<
 
     if let Some(version) = version {
         minimum.require(version, || {
-            format!("{VARIABLE} asks for HIP {version}. Raise the variable, or unset it.")
+            format!("{PIN} asks for HIP {version}. Raise the variable, or unset it.")
         })?;
     }
     Ok(pinned)
 }
 
 fn pinned_version(environment: &Environment) -> Result<Option<Version>, String> {
-    let Some(text) = environment.text(VARIABLE) else {
+    let Some(text) = environment.text(PIN) else {
         return Ok(None);
     };
-    match Version::parse(text.trim_start_matches(['v', 'V'])) {
+    match Version::parse_setting(&text) {
         Some(version) if shipped::has_major(version.major()) => Ok(Some(version)),
         _ => Err(format!(
-            "{VARIABLE} is {text:?}, which is no HIP version that rocm-hip-sys has bindings for. \
+            "{PIN} is {text:?}, which is not a HIP version that rocm-hip-sys has bindings for. \
              Set it to one of {}, or unset it to follow the installation.",
             listed(SETS)
         )),

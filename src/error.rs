@@ -30,7 +30,7 @@ pub enum ErrorKind {
     NoLibrary,
     /// Another library of ROCm is installed, but is damaged, lacks a dependency or does not load.
     BrokenLibrary,
-    /// A library or [`load_from`](crate::load_from) needs another HIP runtime than the one in the process.
+    /// A library or [`load_from`](crate::load_from) needs a different HIP runtime from the one in the process.
     OtherRuntime,
     /// A function of another library returned [`Error::library_status`].
     Library,
@@ -75,7 +75,7 @@ impl Error {
         self.0.library_status
     }
 
-    /// What the compiler wrote, if [`compile_source`](crate::compile_source) failed. The message includes it.
+    /// The compiler's log, if a [compilation](crate::rtc) failed. The message includes it.
     pub fn log(&self) -> Option<&str> {
         self.0.log.as_deref()
     }

@@ -29,7 +29,7 @@
 //! | list the GPUs | [`devices`] |
 //! | compile a kernel at run time | [`compile_source`] or [`rtc::Program`], then [`hipModuleLoadData`] and [`hipModuleLaunchKernel`] |
 //! | find the headers for a compiler | [`get_hip_include_path`] |
-//! | learn what is behind a pointer | [`memory_kind`] |
+//! | tell host memory from device memory | [`memory_kind`] |
 //! | choose the installation in code | [`load_from`], [`load_if_in_process`] |
 //! | call hipBLAS or another library of ROCm | the crate rocm-libs-sys, or the module [`library`] |
 //!
@@ -58,7 +58,7 @@
 //! |---|---|
 //! | has the compiled ABI | what HIP returns |
 //! | is missing | [`hipErrorSharedObjectSymbolNotFound`] |
-//! | has other layouts or values | [`hipErrorNotSupported`] |
+//! | has a different ABI | [`hipErrorNotSupported`] |
 //!
 //! In hiprtc, every refusal is [`HIPRTC_ERROR_INTERNAL_ERROR`]. [`check`] adds the reason to its
 //! error, and [`Runtime::check_function`] gives the reason without making the call.

@@ -26,7 +26,7 @@ pub fn to_path(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-/// The parts between the separators, less the empty ones.
+/// The non-empty parts between the separators.
 pub fn split(bytes: &[u8], separator: u8) -> Vec<&[u8]> {
     let parts = bytes.split(|&byte| byte == separator);
     parts.filter(|part| !part.is_empty()).collect()

@@ -26,7 +26,7 @@ pub enum ErrorKind {
     Damaged,
     /// It has a version, a compression method or a target that this crate does not know.
     Unsupported,
-    /// It passes one of the [limits](super#limits).
+    /// It exceeds one of the [limits](super#limits).
     TooLarge,
 }
 

@@ -87,7 +87,7 @@ impl CodeObject {
     ///
     /// # Errors
     ///
-    /// The input is not a code object, is truncated or damaged, or passes one of the
+    /// The input is not a code object, is truncated or damaged, or exceeds one of the
     /// [limits](self#limits).
     ///
     /// ```
@@ -132,7 +132,7 @@ impl CodeObject {
         self.archs.iter().any(|arch| arch.runs_on(device))
     }
 
-    /// One line for an error message, which sets its architectures beside those of `devices`:
+    /// One line for an error message, which compares its architectures with those of `devices`:
     /// `built for gfx1031; device 0 is gfx90c, device 1 is gfx1031`.
     ///
     /// A device's number is its index in the slice. The wording is for people and may change.

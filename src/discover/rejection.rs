@@ -1,4 +1,4 @@
-//! Why a place is no usable installation, in words that say what to do.
+//! Why a place is not a usable installation, in words that say what to do.
 
 use std::fmt;
 use std::io;
@@ -115,7 +115,7 @@ impl Rejection {
             "install a newer ROCm"
         };
         Self::new(RejectionKind::UnknownVersion, reason).with_fix(format!(
-            "{fix} ({ALLOW_UNKNOWN_MAJOR}=1 loads it without the ABI checks)"
+            "{fix} ({ALLOW_UNKNOWN_MAJOR}=1 loads it anyway, at your own risk)"
         ))
     }
 }

@@ -1,6 +1,5 @@
 //! A search in words: the trace in full, and the error that fits a screen.
 
-use crate::text::tell_stderr;
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt;
@@ -8,7 +7,7 @@ use std::fmt;
 use super::places::ROCM_VARIABLES;
 use super::target::Platform;
 use super::{Candidate, Environment, RejectionKind, Source, Trace, Verdict};
-use crate::text::{printable, shown};
+use crate::text::{printable, shown, tell_stderr};
 
 /// How many rejections the error spells out, and how many empty places it names.
 const SPELLED_OUT: usize = 8;

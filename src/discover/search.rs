@@ -30,14 +30,11 @@ impl Environment {
         Search::new(self).run()
     }
 
-    /// Like [`search`](Self::search), but goes on to the end, to show what the winner shadows.
+    /// Like [`search`](Self::search), but visits every place, to show the other installations too.
     pub fn search_all(&self) -> Trace {
-        let exhaustive = true;
-        Search {
-            exhaustive,
-            ..Search::new(self)
-        }
-        .run()
+        let mut search = Search::new(self);
+        search.exhaustive = true;
+        search.run()
     }
 }
 

@@ -5,6 +5,9 @@ use super::Version;
 /// A set's major and minor.
 pub type Set = (u32, u32);
 
+/// The variable with which a user chooses the set, in place of a search.
+pub const PIN: &str = "ROCM_HIP_SYS_VERSION";
+
 /// Oldest first.
 pub const SETS: &[Set] = include!("../../bindings/versions.rs");
 pub const OLDEST: Set = SETS[0];

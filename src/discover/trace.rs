@@ -37,13 +37,13 @@ impl Source {
     }
 }
 
-/// What the search made of a place.
+/// The outcome for one place.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Verdict {
     /// This is the installation to use.
     Chosen,
-    /// A usable installation behind the chosen one.
+    /// A usable installation that comes later than the chosen one.
     /// Only [`search_all`](super::Environment::search_all) finds these.
     Shadowed(Box<Installation>),
     /// It leads to the same library as the candidate with this index.
@@ -67,7 +67,7 @@ impl Candidate {
         &self.source
     }
 
-    /// The path as its source gave it, less quotes and the like.
+    /// The path as its source gave it, without quotes or surrounding space.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -77,7 +77,7 @@ impl Candidate {
         self.library.as_deref()
     }
 
-    /// What the search made of it.
+    /// Whether it was chosen, and if not, why.
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
     }

@@ -4,8 +4,8 @@ use std::fmt;
 
 /// A HIP version. It is not ROCm's: ROCm 10.0 holds HIP 7.15.
 ///
-/// Files do not always tell more than the major. Versions have no order because patch numbers have
-/// none; compare with [`is_at_least`](Self::is_at_least).
+/// An installation's files may give only the major number. Patch numbers differ between packagers, so
+/// this type has no `Ord`; compare with [`is_at_least`](Self::is_at_least).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Version {
     major: u32,
@@ -57,6 +57,12 @@ impl Version {
             minor,
             patch,
         })
+    }
+
+    /// Reads a variable's value, which may also begin with `v`.
+    #[cfg_attr(not(feature = "build"), allow(dead_code))]
+    pub(crate) fn parse_setting(text: &str) -> Option<Self> {
+        Self::parse(text.trim_start_matches(['v', 'V']))
     }
 
     /// Reads what `hipRuntimeGetVersion` gives.

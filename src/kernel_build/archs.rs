@@ -74,7 +74,7 @@ pub fn detected(
     if !gpus.is_empty() {
         let (known, unknown): (Vec<_>, Vec<_>) = gpus.into_iter().partition(&is_known);
         if known.is_empty() {
-            // Code for other GPUs would be of no use here, so let the compiler have its say.
+            // Code for other GPUs would be of no use here, so let the compiler report the error.
             return Ok(Selection::of(unknown, "this machine's GPUs"));
         }
         for arch in unknown {

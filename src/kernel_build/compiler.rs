@@ -68,7 +68,7 @@ pub fn find(build: &Build, hip: &Hip, context: &mut Context) -> Result<Compiler,
 }
 
 fn given(program: &Path) -> Result<Clang, Error> {
-    let found = which::which(program).map_err(|_| format!("{} is no program", shown(program)));
+    let found = which::which(program).map_err(|_| format!("{} is not a program", shown(program)));
     found
         .and_then(|path| Clang::start(&path))
         .map_err(|reason| {
@@ -86,7 +86,7 @@ fn named(context: &mut Context) -> Option<Clang> {
         let program = program.ok_or_else(|| format!("{} holds no clang", shown(&path)));
         match program.and_then(|path| Clang::start(&path)) {
             Ok(clang) => return Some(clang),
-            Err(reason) => (context.notes).push(format!("{variable} is passed over: {reason}")),
+            Err(reason) => (context.notes).push(format!("{variable} is ignored: {reason}")),
         }
     }
     None
@@ -126,7 +126,7 @@ fn named_device_libraries(context: &mut Context) -> Option<PathBuf> {
         match toolchain::device_libraries_at(environment, &path) {
             Some(dir) => return Some(dir),
             None => context.notes.push(format!(
-                "{variable} is passed over: {} holds no ocml.bc",
+                "{variable} is ignored: {} holds no ocml.bc",
                 shown(&path)
             )),
         }

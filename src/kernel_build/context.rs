@@ -1,4 +1,4 @@
-//! What one build reads from its surroundings, and what it has to tell them.
+//! The environment of one build, and the directives and warnings that it prints.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -10,9 +10,8 @@ use std::time::SystemTime;
 use super::formats::VERSION_6_WARNING;
 use super::{watch, Build, Error, ErrorKind};
 use crate::directives::Directives;
+use crate::discover::shipped::PIN;
 use crate::discover::{Environment, Version};
-
-pub const PIN: &str = "ROCM_HIP_SYS_VERSION";
 
 /// What Cargo has been warned of, so that a script with several builds says each thing once.
 static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -58,7 +57,7 @@ impl Context {
         this.tell_cargo().map(|()| made)
     }
 
-    /// Runs `question`, and has Cargo ask again when its answer may have changed, yes or no.
+    /// Runs `question`. Whatever the answer, Cargo reruns the script when it may have changed.
     pub fn ask(
         build: &Build,
         question: impl FnOnce(&mut Self) -> Result<(), Error>,
@@ -119,7 +118,7 @@ impl Context {
 
     /// The HIP that the build is meant for, if the user names one.
     pub fn pinned_hip(&self) -> Option<Version> {
-        Version::parse(self.environment.text(PIN)?.trim_start_matches(['v', 'V']))
+        Version::parse_setting(&self.environment.text(PIN)?)
     }
 }
 

@@ -28,7 +28,7 @@ pub fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
 
 /// Where the project keeps its files.
 pub struct Project {
-    /// The folders that the user has clang search for headers.
+    /// The header folders that the user gave.
     search_dirs: Vec<PathBuf>,
     /// Those and the sources' folders, as absolute paths.
     roots: Vec<PathBuf>,

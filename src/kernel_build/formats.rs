@@ -1,4 +1,4 @@
-//! The formats of device code that the runtime at hand can load.
+//! The formats of device code that the installed runtime can load.
 
 use std::process::Command;
 
@@ -9,7 +9,7 @@ use super::Build;
 use crate::arch::Arch;
 use crate::discover::Version;
 
-/// The oldest HIP that [`Build::load_at_run_time`] promises, and the guess where none is at hand.
+/// The oldest HIP that [`Build::load_at_run_time`] promises, and the guess if none is installed.
 const PORTABLE: Version = Version::new(6, 0);
 
 /// Upstream's clang 19 says this of the version that generic targets need, and no flag stops it.

@@ -4,10 +4,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::command::{Commands, Request};
-use super::context::{name_in_use, Context, PIN};
+use super::context::{name_in_use, Context};
 use super::hip::{Headers, Hip};
 use super::{builtins, input, placeholder, redirect, Build, Error, ErrorKind};
 use crate::directives::link;
+use crate::discover::shipped::PIN;
 use crate::discover::Environment;
 use crate::text::shown;
 

@@ -135,15 +135,15 @@ impl Build {
         self
     }
 
-    /// Compresses the device code, in the format that the HIP at hand reads. It is off by default,
-    /// because some runtimes load no compressed code. For HIP 5 it only gives a warning.
+    /// Compresses the device code, in a format that the installed HIP reads. It is off by default,
+    /// because some runtimes cannot load compressed code. For HIP 5 it only gives a warning.
     pub fn compress(&mut self, compress: bool) -> &mut Self {
         self.compress = compress;
         self
     }
 
-    /// Has the library of [`compile`](Self::compile) reach HIP through this crate's loader instead
-    /// of the linker. It is off by default.
+    /// Makes the static library of [`compile`](Self::compile) call HIP through this crate's loader,
+    /// instead of being linked to it. It is off by default.
     ///
     /// A program that contains such a library needs no rpath and no build script. It starts
     /// without ROCm, where HIP's functions return `hipErrorInsufficientDriver`, and it runs on both
@@ -188,7 +188,7 @@ impl Build {
     ///
     /// It compiles a small kernel with this build's compiler and flags, and ignores its sources.
     /// Cargo is told to rerun the build script when a variable changes that could alter the answer.
-    /// Where placeholders are asked for, it succeeds. It does not look for the runtime that
+    /// On docs.rs and with `ROCM_HIP_SYS_SKIP_KERNELS=1` it succeeds. It does not look for the runtime that
     /// [`compile`](Self::compile) links to without [`load_at_run_time`](Self::load_at_run_time).
     ///
     /// ```no_run
@@ -208,7 +208,7 @@ impl Build {
         Context::ask(self, |context| trial::run(self, context))
     }
 
-    /// The architectures that will be built, which are never none. They are the first of:
+    /// The architectures that will be built. The list is never empty, and is the first of these:
     ///
     /// 1. those given to [`archs`](Self::archs);
     /// 2. those in `GPU_ARCHS`, `GPU_TARGETS`, `AMDGPU_TARGETS` or `HCC_AMDGPU_TARGET`;
@@ -217,7 +217,7 @@ impl Build {
     /// 4. the default list, as far as the compiler knows it. It covers the Instinct GPUs from
     ///    gfx900 to gfx950 and the common Radeons from Vega to RDNA 4.
     ///
-    /// The word `native` in place of a list goes on to step 3.
+    /// The word `native` in place of a list selects step 3.
     ///
     /// # Errors
     ///

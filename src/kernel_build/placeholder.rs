@@ -19,7 +19,7 @@ pub fn asked_by(context: &Context) -> Option<&'static str> {
 /// Writes a text, which no runtime takes for a code object.
 pub fn code_object(output: &Path, variable: &str, context: &mut Context) -> Result<(), Error> {
     let text = format!(
-        "rocm-hip-sys placeholder: this is no code object, because {variable} was set when it was \
+        "rocm-hip-sys placeholder: this is not a code object, because {variable} was set when it was \
          built. Build again without that variable.\n\0"
     );
     write(output, &text, variable, context)

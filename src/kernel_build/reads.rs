@@ -13,7 +13,7 @@ use crate::os_bytes;
 
 const RULE_TARGET: &str = "files-that-clang-read";
 
-/// Has clang append each header to `list`, and print the rules. `flags` are the user's.
+/// Tells clang to append each header to `list`, and to print the rules. `flags` are the user's.
 pub fn ask(command: &mut Command, list: &Path, flags: &[OsString]) {
     command.env("CC_PRINT_HEADERS", "1");
     command.env("CC_PRINT_HEADERS_FILE", list);

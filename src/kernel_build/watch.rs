@@ -1,4 +1,4 @@
-//! Has Cargo rerun the build script when a file that the compiler read changes.
+//! Tells Cargo to rerun the build script when a file that the compiler read changes.
 //!
 //! A file that the script itself writes must not be watched. It is newer than the script's start,
 //! so Cargo would rerun the script for ever.

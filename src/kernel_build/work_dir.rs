@@ -76,7 +76,7 @@ impl WorkDir {
         time.map_err(|error| Error::io("read", &file, error))
     }
 
-    /// Has [`sweep`](Self::sweep) spare `file` and the files [`beside`] it.
+    /// Protects `file` and the files [`beside`] it from [`sweep`](Self::sweep).
     pub fn keep(&self, file: &Path) {
         self.kept.borrow_mut().push(files::name(file));
     }

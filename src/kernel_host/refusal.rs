@@ -38,7 +38,7 @@ pub fn function(name: &str, reason: Error) -> *mut c_void {
     }
 }
 
-/// Has HIP refuse a launch, so that `hipGetLastError` knows of it, and answers with that status.
+/// Makes a launch that HIP refuses, so that `hipGetLastError` knows of it, and answers with that status.
 pub fn failed_launch() -> *mut c_void {
     type Launch = unsafe extern "C" fn(usize, dim3, dim3, usize, usize, usize) -> hipError_t;
     let launch = loader::loaded().and_then(|hip| hip.address("hipLaunchKernel").ok());

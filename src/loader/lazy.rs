@@ -22,7 +22,7 @@ pub struct LazyLibrary {
 }
 
 impl LazyLibrary {
-    /// A library of which any version is taken, and whose functions have their own names as symbols.
+    /// By default any version is accepted, and each function is looked up under its own name.
     pub const fn new(description: Description) -> Self {
         Self {
             description,
@@ -41,16 +41,19 @@ impl LazyLibrary {
         }
     }
 
-    /// Has `accept` judge the opened library, for example by its soname. An `Err` refuses every
-    /// function with that message, which should name the fix. `accept` must not panic, nor call a
-    /// function of this `LazyLibrary`; [`Library::symbol`] reaches those.
+    /// Sets a check of the opened library, for example of its soname. An `Err` refuses every
+    /// function with that message, which should name the fix.
+    ///
+    /// `accept` must not panic. To call a function of the library, it must use [`Library::symbol`].
     #[must_use]
     pub const fn accepting(self, accept: fn(Library) -> Result<(), String>) -> Self {
         Self { accept, ..self }
     }
 
-    /// Has `resolve` name the symbol that has a function's declared ABI in the opened library. An
-    /// `Err` says why none has, and refuses that function. The same rules hold as for `accepting`.
+    /// Sets a mapping from a function's name to the symbol that has its declared ABI in the opened
+    /// library. An `Err` refuses that function, and gives the reason.
+    ///
+    /// The rules of [`accepting`](Self::accepting) hold for `resolve` too.
     #[must_use]
     pub const fn resolving(
         self,

@@ -39,7 +39,7 @@ impl Library {
         &self.0.path
     }
 
-    /// The name that tells its ABI, such as `libhipblas.so.3`. A DLL has none.
+    /// Its soname, such as `libhipblas.so.3`, whose number identifies the ABI. A DLL has none.
     pub fn soname(&self) -> Option<&'static str> {
         self.0.soname.as_deref()
     }

@@ -50,8 +50,8 @@ static FAILED_SEARCHES: AtomicUsize = AtomicUsize::new(0);
 /// A success lasts for the life of the process. After a failure, only this function searches again.
 /// [`Environment::search`] gives the order.
 ///
-/// Loading starts the runtime, so set variables such as `HIP_VISIBLE_DEVICES` before. A variable
-/// such as `ROCM_PATH` that had to be passed over is reported in one line on stderr.
+/// Loading starts the runtime, so set variables such as `HIP_VISIBLE_DEVICES` first. If a variable
+/// such as `ROCM_PATH` leads to nothing usable and another installation is loaded, one line on stderr says so.
 pub fn load() -> Result<&'static Runtime, Error> {
     // A search that fails while this thread waits for its turn is as fresh as its own would be.
     load_unless_failures_exceed(FAILED_SEARCHES.load(Ordering::Relaxed))

@@ -34,12 +34,12 @@ impl Runtime {
         }
     }
 
-    /// The version that the runtime reports. `HIP_VERSION_MAJOR` and its like are those of the bindings.
+    /// The version that the runtime reports. The constants `HIP_VERSION_…` give that of the bindings.
     pub fn version(&self) -> Version {
         self.installation.version()
     }
 
-    /// Where the runtime came from, and what belongs to it.
+    /// Where the runtime came from, with its hiprtc, headers and compiler.
     pub fn installation(&self) -> &Installation {
         &self.installation
     }
@@ -84,7 +84,7 @@ impl Runtime {
 
     /// The file that [`open_library`](Self::open_library) would load, after the same checks.
     ///
-    /// It does not load the libraries that are packages of their own, so it is quick.
+    /// It loads nothing, except when it is asked for hiprtc.
     pub fn find_library(&self, name: &str) -> Result<PathBuf, Error> {
         let description = describe(name)?;
         match description.packaging {
@@ -131,7 +131,9 @@ impl Runtime {
             let library = open::companion(description, self.library, &self.installation)?;
             let comgr = comgr::of(library)
                 .map_err(|problem| open::companion_error(description, &problem))?;
-            comgr.map(|comgr| self.comgr.get_or_init(|| comgr));
+            if let Some(comgr) = comgr {
+                self.comgr.get_or_init(|| comgr);
+            }
             library
         };
         exit::renew_guard();
@@ -162,7 +164,10 @@ impl Runtime {
         };
         // Only host code that a build script compiled has other headers than the bindings.
         let fix = if compiled == abi::COMPILED {
-            format!("Build the program on this machine, or with ROCM_HIP_SYS_VERSION={loaded}")
+            format!(
+                "Build the program on this machine, or with {}={loaded}",
+                shipped::PIN
+            )
         } else {
             format!(
                 "Set ROCM_PATH to a HIP {} when you build the kernels",

@@ -1,7 +1,7 @@
 //! hipSPARSE: sparse linear algebra, with the interface of cuSPARSE. It calls rocSPARSE.
 //!
-//! The generic functions, such as [`hipsparseSpMV`], take descriptors from [`hipsparseCreateCsr`] and
-//! its like, and a work buffer whose size a `_bufferSize` function gives.
+//! The generic functions, such as [`hipsparseSpMV`], take descriptors from functions such as
+//! [`hipsparseCreateCsr`], and a work buffer whose size a `_bufferSize` function gives.
 //!
 //! ```no_run
 //! use rocm_libs_sys::hipsparse::*;

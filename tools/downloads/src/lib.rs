@@ -55,7 +55,7 @@ pub fn fetch_conda_tool(package: &str) -> Result<PathBuf> {
     })
 }
 
-/// Has `unpack` make `prefix` in the folder that it is given, unless an earlier run did.
+/// Calls `unpack`, unless an earlier run did. It must make `prefix` in the folder that it is given.
 fn unpack_once(name: &str, unpack: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     static SKIPPED: Mutex<BTreeMap<String, Skip>> = Mutex::new(BTreeMap::new());
 

@@ -26,7 +26,7 @@ pub fn current() -> PathBuf {
     NAMED.with_borrow(Clone::clone).unwrap_or_else(own)
 }
 
-/// Waits for the folder `name`, and has `work` build there. Tests that share costly dependencies
+/// Waits for the folder `name`, in which `work` then builds. Tests that share costly dependencies
 /// take turns in one folder, so that those compile once.
 pub fn with_named<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     struct Restore(Option<PathBuf>);

@@ -56,7 +56,7 @@ impl Options {
             }
         }
         if let Some(dir) = &dir {
-            ensure!(dir.is_dir(), "--dir is {dir:?}, which is no folder");
+            ensure!(dir.is_dir(), "--dir is {dir:?}, which is not a folder");
         }
         let program = words.next();
         Ok(Some(Self {

@@ -125,7 +125,7 @@ fn call(function: &str) -> String {
     }
 }
 
-/// Has many threads make the process's first calls at once, and lists their distinct answers.
+/// Makes the process's first calls on many threads at once, and lists their distinct answers.
 fn race() -> String {
     const THREADS: usize = 32;
     let calls = [

@@ -22,7 +22,7 @@ impl Deref for Project {
 }
 
 impl Project {
-    /// A copy of a project in `tests`, whose lock file holds every other crate still.
+    /// A copy of a project in `tests`, whose lock file pins every other crate.
     pub fn of_repository(folder: &str, major: u32) -> Result<Self> {
         let package = Package::with_manifest("")?;
         for path in ["Cargo.toml", "Cargo.lock", "src", "tests"] {

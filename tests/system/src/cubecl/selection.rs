@@ -77,8 +77,8 @@ fn variables_without_an_installation() -> Result<()> {
 fn unusable_values_are_refused() -> Result<()> {
     let project = Project::without_cubecl("")?;
     for (value, problem) in [
-        ("98765", "no known patch number of HIP"),
-        ("x\ncargo:rustc-cfg=x", "no known patch number of HIP"),
+        ("98765", "not a known patch number of HIP"),
+        ("x\ncargo:rustc-cfg=x", "not a known patch number of HIP"),
         ("31921", "HIP 5.7, and CubeCL needs HIP 6 or later"),
         ("99.0", "HIP 99.0, for which rocm-hip-sys has no bindings"),
     ] {

@@ -59,7 +59,7 @@ fn the_compiler_is_sought_in_order() -> Result<()> {
     command.env("HIP_CLANG_PATH", driver.path("named"));
     (command.succeeds()?)
         .says("ran rocm/llvm/bin/clang++.")?
-        .says("cargo:warning=HIP_CLANG_PATH is passed over: ")?;
+        .says("cargo:warning=HIP_CLANG_PATH is ignored: ")?;
 
     wrap(&driver, "named/clang++-19")?;
     command.succeeds()?.says("ran named/clang++-19.")?;

@@ -1,5 +1,5 @@
 //! rocm-libs-sys: its bindings, and how it finds and judges a library.
-//! `library_jobs` has the libraries do real work.
+//! In `library_jobs`, the libraries do real work.
 
 mod bindings;
 mod mocked;

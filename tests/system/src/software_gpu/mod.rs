@@ -44,7 +44,7 @@ fn task() -> Result<Command> {
     Ok(task)
 }
 
-/// Has `task` run `cargo SUBCOMMAND` in `package`.
+/// `task`, with the command `cargo SUBCOMMAND` in `package`.
 fn cargo_through(mut task: Command, package: &Package, subcommand: &str) -> Command {
     task.arg("--dir").arg(package.dir());
     task.args(["--", env!("CARGO"), subcommand, "--target-dir"]);
@@ -162,7 +162,7 @@ fn bad_options_are_refused() -> Result<()> {
         ("--devices 0 -- true", "use a number from 1 to 8"),
         ("--devices 9 -- true", "use a number from 1 to 8"),
         ("--devices mi100 -- true", "or a list such as gfx90c,gfx908"),
-        ("--dir no/such/folder -- true", "which is no folder"),
+        ("--dir no/such/folder -- true", "which is not a folder"),
         ("--gpu 2 -- true", "there is no option --gpu"),
         ("--hip 6.4 --", "name a command to run"),
     ] {
