@@ -23,10 +23,20 @@ pub fn doc(text: &str) -> String {
     format!("#[cfg_attr({FOR_READERS}, doc = {text:?})]")
 }
 
+/// Calls of `functions!` that begin with `head`. There are several, because rustc's time to match
+/// one call grows with the square of its length.
+pub fn function_blocks(head: &str, functions: &[String]) -> String {
+    let block = |lines: &[String]| {
+        let lines = lines.join("\n    ");
+        format!("functions! {{\n    {head}\n    {lines}\n}}\n")
+    };
+    functions.chunks(32).map(block).collect()
+}
+
 /// Returns each file's name and text.
 pub fn files<'a>(forms: impl IntoIterator<Item = Form<'a>>) -> [(&'static str, String); 3] {
     let (mut constants, mut types) = (String::new(), String::new());
-    let mut function_groups = BTreeMap::<String, String>::new();
+    let mut function_groups = BTreeMap::<String, Vec<String>>::new();
     for form in forms {
         for source in form.sources {
             let attributes = attributes(&form, source);
@@ -40,16 +50,15 @@ pub fn files<'a>(forms: impl IntoIterator<Item = Form<'a>>) -> [(&'static str, S
                 }
                 Kind::Function => {
                     let group = function_groups.entry(group(&form.key.name, source));
-                    *group.or_default() += &format!("    {attributes} {source}\n");
+                    group.or_default().push(format!("{attributes} {source}"));
                 }
             }
         }
     }
     let functions = function_groups
         .iter()
-        .map(|(group, lines)| format!("functions! {{\n    [{group}]\n{lines}}}\n"))
-        .collect::<Vec<_>>()
-        .concat();
+        .map(|(group, lines)| function_blocks(&format!("[{group}]"), lines))
+        .collect();
     [
         ("constants.rs", constants),
         ("types.rs", types),

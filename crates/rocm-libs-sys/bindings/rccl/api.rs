@@ -156,6 +156,9 @@ functions! {
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclGroupStart)."] pub fn ncclGroupStart() -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclMemAlloc)."] pub fn ncclMemAlloc(ptr: *mut *mut c_void, size: usize) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclMemFree)."] pub fn ncclMemFree(ptr: *mut c_void) -> ncclResult_t;
+}
+functions! {
+    refused_status;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclRecv)."] pub fn ncclRecv(recvbuff: *mut c_void, count: usize, datatype: ncclDataType_t, peer: c_int, comm: ncclComm_t, stream: hipStream_t) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclRedOpCreatePreMulSum)."] pub fn ncclRedOpCreatePreMulSum(op: *mut ncclRedOp_t, scalar: *mut c_void, datatype: ncclDataType_t, residence: ncclScalarResidence_t, comm: ncclComm_t) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclRedOpDestroy)."] pub fn ncclRedOpDestroy(op: ncclRedOp_t, comm: ncclComm_t) -> ncclResult_t;
@@ -188,6 +191,9 @@ functions! {
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommWindowDeregister)."] pub fn pncclCommWindowDeregister(comm: ncclComm_t, win: ncclWindow_t) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommWindowRegister)."] pub fn pncclCommWindowRegister(comm: ncclComm_t, buff: *mut c_void, size: usize, win: *mut ncclWindow_t, winFlags: c_int) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclGather)."] pub fn pncclGather(sendbuff: *const c_void, recvbuff: *mut c_void, sendcount: usize, datatype: ncclDataType_t, root: c_int, comm: ncclComm_t, stream: hipStream_t) -> ncclResult_t;
+}
+functions! {
+    refused_status;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclGetUniqueId)."] pub fn pncclGetUniqueId(uniqueId: *mut ncclUniqueId) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclGetVersion)."] pub fn pncclGetVersion(version: *mut c_int) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclGroupEnd)."] pub fn pncclGroupEnd() -> ncclResult_t;

@@ -9,6 +9,7 @@ use super::docs::Docs;
 use super::modules::Module;
 use super::refusal::Refusal;
 use crate::generate::api::Kind;
+use crate::generate::render::function_blocks;
 use crate::types::Declarations;
 
 /// `declarations` are those of the module and of all that it re-exports.
@@ -20,7 +21,7 @@ pub fn module(
 ) -> Result<String> {
     let mut text = import("pub use rocm_hip_sys", &module.from_hip)
         + &import("pub use crate::shared", &module.shared);
-    let mut function_groups = BTreeMap::<&str, String>::new();
+    let mut function_groups = BTreeMap::<&str, Vec<String>>::new();
     let mut enumerators = BTreeMap::<&str, Vec<(i128, String)>>::new();
     let mut items = String::new();
     // Constants come first, so an enum's values are known when its type is reached.
@@ -55,8 +56,8 @@ pub fn module(
             }
             (Kind::Function, _) => {
                 let group = Refusal::of(&source, library).function();
-                *function_groups.entry(group).or_default() +=
-                    &format!("    {attributes}pub {source}\n");
+                let lines = function_groups.entry(group).or_default();
+                lines.push(format!("{attributes}pub {source}"));
             }
             _ => items += &format!("{attributes}{source}\n"),
         }
@@ -68,7 +69,7 @@ pub fn module(
     );
     text += &items;
     for (group, lines) in function_groups {
-        text += &format!("functions! {{\n    {group};\n{lines}}}\n");
+        text += &function_blocks(&format!("{group};"), &lines);
     }
     Ok(text)
 }
