@@ -12,6 +12,7 @@ mod doctor;
 mod exports;
 mod features;
 mod generated;
+mod hardware;
 mod instructions;
 mod kernel_build;
 mod launch;
@@ -42,6 +43,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("doctor", doctor::tests()),
         Suite::slow("features", features::tests()),
         Suite::slow("generated", generated::tests()?),
+        Suite::slow("hardware", hardware::tests()),
         Suite::slow("instructions", instructions::tests()),
         Suite::slow("kernel_build", kernel_build::tests()),
         Suite::slow("libraries", libraries::tests()),

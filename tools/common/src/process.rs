@@ -38,6 +38,12 @@ impl Output {
         Ok(self)
     }
 
+    pub fn exits_with(&self, code: i32) -> Result<&Self> {
+        let is_right = self.status.code() == Some(code);
+        ensure!(is_right, "expected exit status {code} from {self}");
+        Ok(self)
+    }
+
     pub fn mentions(&self, text: &str) -> bool {
         self.stdout.contains(text) || self.stderr.contains(text)
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::{ensure, Result};
+use anyhow::Result;
 use common::process::{Output, Run};
 use testbed::package::Package;
 use testbed::snapshot::repository_url;
@@ -155,7 +155,7 @@ fn an_absent_library_names_its_package() -> Result<()> {
     for (name, package) in [("gemm", "libhipblas-dev"), ("all_reduce", "librccl-dev")] {
         let output = on("7.2", "1", name)?.fails()?;
         output.says("Install the package")?.says(package)?;
-        ensure!(output.status.code() == Some(1), "no clean exit: {output}");
+        output.exits_with(1)?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{ensure, Result};
 use common::clean_env::{cargo_in, without_rocm};
@@ -33,13 +34,16 @@ pub fn task_on(release: &str) -> Result<Command> {
     Ok(task)
 }
 
-fn task() -> Result<Command> {
-    let xtask = shared(|| -> Result<PathBuf> {
+pub fn xtask() -> Result<Arc<PathBuf>> {
+    shared(|| {
         let mut cargo = cargo_in(paths::repository());
         cargo.args(["build", "--package", "xtask"]).succeeds()?;
         Ok(paths::target().join(format!("debug/xtask{EXE_SUFFIX}")))
-    })?;
-    let mut task = without_rocm(&*xtask);
+    })
+}
+
+fn task() -> Result<Command> {
+    let mut task = without_rocm(&*xtask()?);
     task.arg("software-gpu");
     Ok(task)
 }
@@ -148,7 +152,7 @@ fn the_command_keeps_its_arguments_and_status() -> Result<()> {
     task.envs([("HIP_VISIBLE_DEVICES", "0"), ("NCCL_SOCKET_IFNAME", "")]);
     let output = task.fails()?;
     output.says("[a b][][--hip][$HOME][0][lo]")?;
-    ensure!(output.status.code() == Some(42), "{output}");
+    output.exits_with(42)?;
 
     let mut task = task_on("7.2")?;
     let output = task.arg("no-such-program").fails()?;
