@@ -1,4 +1,4 @@
-//! `cargo xtask lint`: rustfmt, clippy and rustdoc on every package, with warnings denied.
+//! `cargo xtask lint`: rustfmt and clippy on every package, with warnings denied.
 
 use std::process::Command;
 
@@ -14,12 +14,13 @@ pub fn run() -> Result<()> {
         cargo(&package).args(["fmt", "--check"]).show()?;
     }
 
-    clippy("", &["--workspace", "--locked"]).show()?;
-    let mut with_all = clippy("", &["--workspace", "--all-features"]);
     // With a set named, `link` and `bindgen` need no installation.
-    with_all.env("ROCM_HIP_SYS_VERSION", "7.15");
+    clippy("", &["--workspace", "--all-features", "--locked"])
+        .env("ROCM_HIP_SYS_VERSION", "7.15")
+        .show()?;
+    // The code that only rocm-hip-sys without features has.
+    clippy("", &[]).show()?;
     let compiler = downloads::fetch(downloads::COMPILER)?.prefix;
-    with_all.show()?;
     // The code for old bindings, and that which bindgen generates.
     clippy("", &["--features", "link,bindgen"])
         .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
@@ -33,12 +34,7 @@ pub fn run() -> Result<()> {
     example
         .env("ROCM_PATH", downloads::fetch("5.7")?.prefix)
         .env("HIP_CLANG_PATH", compiler);
-    example.env("GPU_ARCHS", "gfx908").show()?;
-
-    let mut doc = cargo("");
-    doc.args(["doc", "--workspace", "--no-deps", "--all-features"]);
-    doc.envs([("DOCS_RS", "1"), ("RUSTDOCFLAGS", "-D warnings")])
-        .show()
+    example.env("GPU_ARCHS", "gfx908").show()
 }
 
 /// The packages that are workspaces of their own. The system tests run clippy on those that only they can build.

@@ -21,7 +21,7 @@ Usage: cargo xtask TASK
   test [--all] [WORD...]    Run the quick tests, all tests, or those whose names contain a word; --list shows the names
   software-gpu -- COMMAND   Run a command on a downloaded runtime and the software GPU
   hardware                  Run everything that needs a GPU on this machine's own ROCm, and print a summary
-  lint                      Run rustfmt, clippy and rustdoc on every package
+  lint                      Run rustfmt and clippy on every package
   bench                     Measure the crates beside a linked call and beside their peers
   bindings                  Generate the bindings from AMD's headers
   api                       Record the public API

@@ -47,6 +47,7 @@ pub fn clean_build(dependency: &str) -> Result<(f64, usize)> {
     // Cargo's own defaults for a dependency from a registry.
     cargo
         .env("CARGO_TARGET_DIR", package.dir().join("target"))
+        .env("CARGO_INCREMENTAL", "0")
         .env("CARGO_PROFILE_DEV_DEBUG", "true");
     let before = children_cpu_time()?;
     let crates = cargo.succeeds()?.stderr.matches("Compiling ").count() - 1;

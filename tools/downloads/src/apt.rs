@@ -1,12 +1,14 @@
 //! Debian's HIP packages, fetched by an apt that has its own state folder.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::{env, fs, thread};
 
 use anyhow::{anyhow, ensure, Context, Result};
-use common::files::symlink;
+use common::files::{self, symlink};
+use common::paths;
 use common::process::Run;
 use common::skip::{require_tool, Skip};
 
@@ -29,30 +31,37 @@ const NOT_UNPACKED: [&str; 8] = [
 
 /// Unpacks `packages` of the first suite and all that they need, down to glibc, as `dir/prefix`.
 pub fn unpack_with_dependencies(dir: &Path, suites: &[&str], packages: &[&str]) -> Result<()> {
-    let state = read_index(dir, suites, packages)?;
+    let (state, index_lock) = read_index(dir, suites, packages)?;
     apt("apt-get", &state)
         .args(["install", "-q", "-y", "--download-only"])
         .args(["--no-install-recommends", "-t", suites[0]])
         .args(packages)
         .succeeds()?;
+    drop(index_lock);
     unpack_archives(dir, &state)
 }
 
 /// Unpacks `packages` and nothing that they need, as `dir/prefix`.
 pub fn unpack_alone(dir: &Path, suites: &[&str], packages: &[&str]) -> Result<()> {
-    let state = read_index(dir, suites, packages)?;
+    let (state, index_lock) = read_index(dir, suites, packages)?;
     apt("apt-get", &state)
         .args(["download", "-t", suites[0]])
         .args(packages)
         .current_dir(state.join("cache/archives"))
         .succeeds()?;
+    drop(index_lock);
     unpack_archives(dir, &state)
 }
 
-/// Fetches the suites' lists of packages, and returns apt's state folder.
-fn read_index(dir: &Path, suites: &[&str], packages: &[&str]) -> Result<PathBuf> {
+/// Updates the suites' lists of packages, and returns apt's state folder. Downloads from the same
+/// suites share the lists, so the lock on them is returned too.
+fn read_index(dir: &Path, suites: &[&str], packages: &[&str]) -> Result<(PathBuf, File)> {
     let (state, suite) = (dir.join("apt"), suites[0]);
     write_state(&state, suites)?;
+    let lists = paths::downloads().join("apt-lists").join(suites.join("+"));
+    fs::create_dir_all(lists.join("partial"))?;
+    let lock = files::lock(&lists.with_extension("lock"))?;
+    symlink(&lists, state.join("lists"))?;
     let update = apt("apt-get", &state).args(["-q", "update"]).capture()?;
     let is_moving = MOVING_SUITES.contains(&suite);
     if is_moving && update.mentions("does not have a Release file") {
@@ -77,7 +86,7 @@ fn read_index(dir: &Path, suites: &[&str], packages: &[&str]) -> Result<PathBuf>
             )));
         }
     }
-    Ok(state)
+    Ok((state, lock))
 }
 
 fn unpack_archives(dir: &Path, state: &Path) -> Result<()> {
@@ -126,7 +135,6 @@ fn write_state(state: &Path, suites: &[&str]) -> Result<()> {
     if !Path::new(KEYRING).exists() {
         return Err(Skip::lacking("debian-archive-keyring is not installed"));
     }
-    fs::create_dir_all(state.join("lists/partial"))?;
     fs::create_dir_all(state.join("cache/archives/partial"))?;
     fs::write(state.join("status"), "")?;
     let sources = suites

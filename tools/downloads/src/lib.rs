@@ -138,6 +138,8 @@ impl Release {
             None => common::clean_env::without_rocm(program),
         };
         command.env("ROCM_PATH", &self.prefix);
+        // comgr would otherwise fill the home folder with a gigabyte of compiled test kernels.
+        command.env("XDG_CACHE_HOME", paths::target().join("cache"));
         command
     }
 }

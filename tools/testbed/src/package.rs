@@ -30,7 +30,7 @@ impl Package {
             dir: tempfile::tempdir()?,
         };
         let start = "[package]\nname = \"dependent\"\nversion = \"0.0.0\"\nedition = \"2021\"\n\
-                     [workspace]\n[profile.dev]\ndebug = false\nincremental = false\n";
+                     [workspace]\n[profile.dev]\ndebug = false\n";
         this.write("Cargo.toml", &format!("{start}{rest}"))?;
         this.copy("Cargo.lock", "Cargo.lock")?;
         Ok(this)
@@ -66,6 +66,8 @@ impl Package {
         let mut command = cargo_in(self.dir());
         command
             .env("CARGO_TARGET_DIR", build_dir::current())
+            // Most tests rebuild the crate only because a variable changed.
+            .env("CARGO_INCREMENTAL", "1")
             .arg(subcommand);
         command
     }
