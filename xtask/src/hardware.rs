@@ -37,12 +37,13 @@ const STEPS: [(&str, &str); 10] = [
     ),
 ];
 
-/// What an example says when a part of ROCm that it needs is not installed.
-const NOT_INSTALLED: [&str; 4] = [
-    "it is not installed with HIP",
-    "no HIP compiler",
-    "has no headers",
-    "hiprtc is not available",
+/// Words of an example's error, and the part of ROCm whose absence they show.
+const NOT_INSTALLED: [(&str, &str); 5] = [
+    ("it is not installed with HIP", "a library"),
+    ("no HIP compiler", "the HIP compiler"),
+    ("(ocml.bc) were not found", "the device libraries"),
+    ("has no headers", "HIP's headers"),
+    ("hiprtc is not available", "hiprtc"),
 ];
 
 pub fn run() -> Result<()> {
@@ -108,11 +109,14 @@ fn result_of(output: &Output) -> (bool, String) {
             format!("ok. {}", lines().next_back().unwrap_or_default()),
         );
     }
-    let is_absence = |line: &&str| NOT_INSTALLED.iter().any(|words| line.contains(words));
-    match output.stderr.lines().find(is_absence) {
-        Some(reason) => (false, format!("not run. {:.100}", reason.trim())),
-        None => (true, format!("FAILED, {}", output.status)),
+    let mut absent = NOT_INSTALLED.iter();
+    if let Some((_, part)) = absent.find(|(words, _)| output.stderr.contains(words)) {
+        return (false, format!("not run, because this machine lacks {part}"));
     }
+    let mut errors = output.stderr.lines().map(str::trim);
+    let error = errors.find(|line| line.starts_with("Error: "));
+    let error = error.map_or(String::new(), |line| format!("\n  {line}"));
+    (true, format!("FAILED, {}{error}", output.status))
 }
 
 fn system() -> String {

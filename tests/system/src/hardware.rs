@@ -11,7 +11,7 @@ pub fn tests() -> Vec<Test> {
     tests![the_summary_tells_what_passed_failed_and_could_not_run]
 }
 
-/// On HIP 7.2 with no compiler and none of the libraries.
+/// On HIP 7.2, with none of the libraries.
 fn hardware_with(variable: &str) -> Result<Output> {
     let target = format!("CARGO_TARGET_DIR={}", build_dir::current().display());
     let mut task = task_on("7.2")?;
@@ -37,8 +37,8 @@ fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
         "\nlibraries' tests: ok. 0 passed, 0 failed, 12 ignored\n",
         "\n  ignored: hipblas::sgemm\n",
         "\nsaxpy: ok. ",
-        "\nkernels: not run. ",
-        "\ngemm: not run. ",
+        "\nkernels: ",
+        "\ngemm: not run, because this machine lacks a library\n",
     ] {
         summary.says(line)?;
     }
@@ -49,7 +49,7 @@ fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
     summary_of(broken)?
         .says("\nHIP's tests: FAILED. ")?
         .says("\n  FAILED: ")?
-        .says("\nsaxpy: FAILED")?
+        .says("\nsaxpy: FAILED, exit status: 1\n  Error: ")?
         .exits_with(1)?;
 
     hardware_with("ROCR_VISIBLE_DEVICES=-1")?

@@ -78,10 +78,7 @@ fn on(release: &str, gpus: &str) -> Result<Command> {
 /// Runs to this exit status. Lines are joined, because the report breaks them where they are full.
 fn exits(command: &mut Command, status: i32) -> Result<Output> {
     let mut output = command.capture()?;
-    ensure!(
-        output.status.code() == Some(status),
-        "expected status {status} from {output}"
-    );
+    output.exits_with(status)?;
     output.stdout = output
         .stdout
         .split_whitespace()
@@ -96,10 +93,8 @@ fn json(command: &mut Command) -> Result<Value> {
     let output = command.arg("--json").capture()?;
     let report: Value = serde_json::from_str(&output.stdout).with_context(|| output.to_string())?;
     let status = if report["ready"] == true { 0 } else { 1 };
-    ensure!(
-        report["schema"] == 1 && output.status.code() == Some(status),
-        "{output}"
-    );
+    output.exits_with(status)?;
+    ensure!(report["schema"] == 1, "{output}");
     ensure!(output.stderr.is_empty(), "{output}");
     let manual = std::fs::read_to_string(paths::repository().join("docs/hip-doctor.md"))?;
     for code in [codes(&report["problems"]), codes(&report["notes"])].concat() {

@@ -16,6 +16,7 @@ use crate::support::probe::{require_no_rocm, Probe};
 pub fn tests() -> Vec<Test> {
     let mut tests = Test::for_each("exits_cleanly", RUNTIMES, exits_cleanly);
     tests.extend(tests![
+        the_process_exits_cleanly_after_another_thread_loaded,
         the_exit_guard_has_an_off_switch,
         a_child_forked_during_the_load_is_told_so,
         a_preloaded_tracer_sees_the_calls,
@@ -72,6 +73,18 @@ fn exits_cleanly(name: &str) -> Result<()> {
             output.stdout == expected,
             "expected {expected:?} from {output}"
         );
+    }
+    Ok(())
+}
+
+fn the_process_exits_cleanly_after_another_thread_loaded() -> Result<()> {
+    let probe = Probe::without_rocm()?;
+    for name in RUNTIMES {
+        let mut command = downloads::fetch(name)?.on_software_gpu(&probe.path)?;
+        command
+            .args(["on-thread=hipInit", "call=hipInit"])
+            .succeeds()?
+            .says("on-thread: success\ncall: success")?;
     }
     Ok(())
 }

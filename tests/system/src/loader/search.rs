@@ -20,7 +20,6 @@ pub fn tests() -> Vec<Test> {
         without_rocm_calls_return_codes_and_reasons,
         only_an_explicit_load_searches_again,
         racing_first_calls_share_one_search,
-        the_process_exits_cleanly_after_another_thread_loaded,
         the_include_path_loads_nothing_and_follows_the_loaded_runtime,
         a_runtime_in_the_process_is_reused,
         a_library_that_will_not_load_is_passed_over,
@@ -131,18 +130,6 @@ fn racing_first_calls_share_one_search() -> Result<()> {
             output.stderr.matches("/opt/rocm (well-known").count() == 1,
             "{output}"
         );
-    }
-    Ok(())
-}
-
-fn the_process_exits_cleanly_after_another_thread_loaded() -> Result<()> {
-    let probe = Probe::without_rocm()?;
-    for name in downloads::RUNTIMES {
-        let mut command = downloads::fetch(name)?.on_software_gpu(&probe.path)?;
-        command
-            .args(["on-thread=hipInit", "call=hipInit"])
-            .succeeds()?
-            .says("on-thread: success\ncall: success")?;
     }
     Ok(())
 }
