@@ -11,7 +11,7 @@ use crate::harness::{tests, Test};
 pub fn tests() -> Vec<Test> {
     tests![
         the_default_builds_need_only_libloading,
-        every_combination_of_features_builds,
+        the_features_build_in_combination,
         it_builds_for_targets_without_rocm,
         unit_tests_pass_with_hip_5_bindings,
     ]
@@ -48,17 +48,21 @@ fn the_default_builds_need_only_libloading() -> Result<()> {
     Ok(())
 }
 
-fn every_combination_of_features_builds() -> Result<()> {
-    // `cli` implies `build`, which implies `code-object`.
-    for tools in ["", "code-object,hip-6-4", "build", "cli,hip-7-15"] {
-        for binding in ["", "link", "bindgen", "link,bindgen"] {
-            let mut cargo = cargo_in(paths::repository());
-            cargo.args(["check", "--features", &format!("{tools},{binding}")]);
-            cargo
-                .env("DOCS_RS", "1")
-                .succeeds()?
-                .never_says("warning")?;
-        }
+/// `cli` implies `build`, which implies `code-object`. The suite `features` builds `link` and
+/// `bindgen` alone, and `cargo xtask lint` builds those two together and all features at once.
+fn the_features_build_in_combination() -> Result<()> {
+    for features in [
+        "code-object,hip-6-4",
+        "code-object,link",
+        "build",
+        "build,link",
+        "build,bindgen",
+        "cli,hip-7-15",
+    ] {
+        let mut cargo = cargo_in(paths::repository());
+        cargo.args(["check", "--features", features]);
+        let output = cargo.env("DOCS_RS", "1").succeeds()?;
+        output.never_says("warning")?;
     }
     Ok(())
 }
