@@ -2,16 +2,15 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
 use anyhow::{ensure, Result};
-use common::files::{copy_tree, write_file};
 
 use crate::harness::{tests, Test};
 use crate::support::documented;
 use crate::support::probe::require_no_rocm;
+use crate::support::rearranged::install_claiming;
 use common::clean_env::without_rocm;
 use common::process::{Output, Run};
 use testbed::package::Package;
@@ -55,18 +54,6 @@ fn run_with(package: &Package, name: &str, value: impl AsRef<OsStr>) -> Result<O
     package.cargo("run").env(name, value).succeeds()
 }
 
-/// A real runtime of `version`'s major, under headers that claim `version`.
-fn install_claiming(prefix: &Path, release: &str, version: [u32; 3]) -> Result<()> {
-    let library = prefix.join(format!("lib/libamdhip64.so.{}", version[0]));
-    copy_tree(&downloads::fetch(release)?.runtime_library()?, &library)?;
-    let lines = ["MAJOR", "MINOR", "PATCH"].iter().zip(version);
-    let lines: Vec<_> = lines
-        .map(|(part, number)| format!("#define HIP_VERSION_{part} {number}\n"))
-        .collect();
-    write_file(&prefix.join("include/hip/hip_version.h"), lines.concat())?;
-    write_file(&prefix.join("include/hip/hip_runtime_api.h"), "")
-}
-
 fn any_patch_or_minor_selects_a_set() -> Result<()> {
     let package = reporter()?;
     for (version, expected) in [
@@ -75,7 +62,7 @@ fn any_patch_or_minor_selects_a_set() -> Result<()> {
         ([6, 99, 0], "6.4"),
     ] {
         let dir = tempfile::tempdir()?;
-        install_claiming(dir.path(), "6.3", version)?;
+        install_claiming(dir.path(), &downloads::fetch("6.3")?, version)?;
         run_with(&package, "ROCM_PATH", dir.path())?.says(&format!("bindings {expected}\n"))?;
     }
     Ok(())
@@ -117,7 +104,7 @@ fn reruns(cargo: &mut Command) -> Result<bool> {
 
 fn it_reruns_on_changes_and_only_then() -> Result<()> {
     let (package, dir) = (reporter()?, tempfile::tempdir()?);
-    install_claiming(dir.path(), "6.3", [6, 2, 1])?;
+    install_claiming(dir.path(), &downloads::fetch("6.3")?, [6, 2, 1])?;
     let mut cargo = package.cargo("check");
     cargo
         .env("ROCM_PATH", "/nowhere")
@@ -150,7 +137,7 @@ fn it_reruns_on_changes_and_only_then() -> Result<()> {
 fn a_general_variable_is_watched_only_if_it_led_to_hip() -> Result<()> {
     require_no_rocm()?;
     let (package, dir) = (reporter()?, tempfile::tempdir()?);
-    install_claiming(dir.path(), "6.3", [6, 2, 1])?;
+    install_claiming(dir.path(), &downloads::fetch("6.3")?, [6, 2, 1])?;
     let path = std::env::var("PATH")?;
     let mut cargo = package.cargo("check");
     cargo.succeeds()?;
@@ -245,7 +232,7 @@ fn a_path_cannot_add_directives() -> Result<()> {
     let prefix = dir
         .path()
         .join(OsStr::from_bytes(b"caf\xe9\ncargo:injected=by-path"));
-    install_claiming(&prefix, "6.3", [6, 4, 1])?;
+    install_claiming(&prefix, &downloads::fetch("6.3")?, [6, 4, 1])?;
     let mut cargo = package.cargo("run");
     cargo
         .env("ROCM_PATH", "/gone\ncargo:injected=by-warning")

@@ -88,12 +88,14 @@ impl Package {
     /// A copy of a file in the target folder, such as `debug/libdependent.so`.
     pub fn keep(&self, built: &str) -> Result<PathBuf> {
         let built = build_dir::current().join(built);
-        let copy = self
-            .dir()
-            .join("built")
-            .join(built.file_name().context("a file has a name")?);
+        let copy = self.kept(built.file_name().context("a file has a name")?);
         copy_tree(&built, &copy)?;
         Ok(copy)
+    }
+
+    /// Where [`Self::keep`] put its copy of the file `name`.
+    pub fn kept(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.dir().join("built").join(name)
     }
 }
 

@@ -13,6 +13,7 @@ use anyhow::{ensure, Result};
 use common::files::{copy_tree, write_file};
 
 use crate::harness::{tests, Test};
+use crate::support::rearranged::install_claiming;
 use common::process::{Output, Run};
 use common::skip::Skip;
 use common::version::{self, Version};
@@ -38,7 +39,7 @@ pub fn tests() -> Vec<Test> {
     ]);
     tests.extend(Test::for_each(
         "cubecl_hip_0_6_compiles",
-        ["43484", "98765"],
+        [43484, 98765],
         cubecl_hip_0_6_compiles,
     ));
     tests.extend(selection::tests());
@@ -140,13 +141,13 @@ fn hip_5_gives_one_error() -> Result<()> {
     Ok(())
 }
 
-fn cubecl_hip_0_6_compiles(patch: &str) -> Result<()> {
+fn cubecl_hip_0_6_compiles(patch: u32) -> Result<()> {
     let release = hip_6_4()?;
     let project = Project::of_repository("cubecl/hip-0.6", 6)?;
     let mut prefix = release.prefix.clone();
     if version::of_headers(&release.include_dir())? != format!("6.4.{patch}") {
         prefix = project.dir().join("rocm");
-        write_with_patch_number(&prefix, &release, patch)?;
+        install_claiming(&prefix, &release, [6, 4, patch])?;
     }
     let mut check = project.cargo("clippy");
     check
@@ -154,19 +155,6 @@ fn cubecl_hip_0_6_compiles(patch: &str) -> Result<()> {
         .env("ROCM_PATH", prefix)
         .succeeds()
         .map(drop)
-}
-
-/// An installation of HIP 6.4 whose version header has another patch number.
-fn write_with_patch_number(prefix: &Path, hip_6_4: &Release, patch: &str) -> Result<()> {
-    // A link would lead the search back to the real headers.
-    copy_tree(
-        &hip_6_4.runtime_library()?,
-        &prefix.join("lib/libamdhip64.so.6"),
-    )?;
-    let numbers = [("MAJOR", "6"), ("MINOR", "4"), ("PATCH", patch)];
-    let header = numbers.map(|(part, number)| format!("#define HIP_VERSION_{part} {number}\n"));
-    write_file(&prefix.join("include/hip/hip_version.h"), header.concat())?;
-    write_file(&prefix.join("include/hip/hip_runtime_api.h"), "")
 }
 
 fn hip_6_4() -> Result<Release> {

@@ -5,8 +5,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::project::Project;
-use super::{hip_6_4, write_with_patch_number, DEFAULT, OVERRIDE};
+use super::{hip_6_4, DEFAULT, OVERRIDE};
 use crate::harness::{tests, Test};
+use crate::support::rearranged::install_claiming;
 use common::clean_env::without_rocm;
 use common::process::{Output, Run};
 use common::skip::Skip;
@@ -47,7 +48,7 @@ fn require_no_installation(project: &Project) -> Result<Output> {
 fn variables_with_an_installation() -> Result<()> {
     let project = Project::without_cubecl("")?;
     let prefix = project.dir().join("rocm");
-    write_with_patch_number(&prefix, &hip_6_4()?, "98765")?;
+    install_claiming(&prefix, &hip_6_4()?, [6, 4, 98765])?;
     let installed = ("ROCM_PATH", prefix.to_str().context("a path is text")?);
     for (variable, value, expected) in [
         (DEFAULT, "53211", "6.4"),

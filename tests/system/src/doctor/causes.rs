@@ -5,12 +5,13 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::files::{copy_tree, symlink, write_file};
+use common::files::{copy_tree, write_file};
 use common::process::Run;
 use downloads::software_gpu;
 
 use super::{after, bare, codes, cured, exits, expect, json, mocked, on, program};
 use crate::harness::{tests, Test};
+use crate::support::rearranged::install_libraries;
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -30,18 +31,7 @@ pub fn tests() -> Vec<Test> {
 fn a_missing_comgr() -> Result<()> {
     let (dir, release) = (tempfile::tempdir()?, downloads::fetch("7.2")?);
     let libraries = dir.path().join("lib");
-    fs::create_dir(&libraries)?;
-    for entry in fs::read_dir(release.library_dir())? {
-        let (from, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-        match name.to_string_lossy().as_ref() {
-            // A link would lead the search back to the folder that has comgr.
-            "libamdhip64.so.7" | "libhiprtc.so.7" => copy_tree(&from, &libraries.join(name))?,
-            name if ["libamd_comgr", "libamdhip64", "libhiprtc.so"]
-                .iter()
-                .any(|stem| name.starts_with(stem)) => {}
-            name => symlink(&from, libraries.join(name))?,
-        }
-    }
+    install_libraries(&libraries, &release, &["libamd_comgr"])?;
     let mut command = common::clean_env::without_rocm(libraries.join("ld-linux-x86-64.so.2"));
     command
         .arg("--library-path")

@@ -2,15 +2,13 @@
 
 mod minimum;
 
-use std::fs;
-
 use anyhow::{ensure, Result};
-use common::files::{copy_tree, symlink};
 
 use super::launch::{self, Programs, SAXPY_IS_RIGHT};
 use crate::harness::{tests, Test};
 use crate::support::mock;
 use crate::support::probe::{self, require_no_rocm, Probe};
+use crate::support::rearranged::install_libraries;
 use common::clean_env::without_rocm;
 use common::process::Run;
 use generator::hip;
@@ -53,22 +51,10 @@ fn linked_programs_work(name: &str) -> Result<()> {
 fn link_needs_no_unversioned_name_and_one_line_for_the_rpath() -> Result<()> {
     require_no_rocm()?;
     let release = downloads::fetch("6.3")?;
-    // A copy, because the links of a library are followed; with a comma, which `-Wl,` would split at.
     let dir = tempfile::tempdir()?;
+    // `-Wl,` would split this name at its comma.
     let prefix = dir.path().join("my rocm, 6.3");
-    fs::create_dir_all(prefix.join("lib"))?;
-    for entry in fs::read_dir(release.library_dir())? {
-        let name = entry?.file_name();
-        let (from, to) = (
-            release.library_dir().join(&name),
-            prefix.join("lib").join(&name),
-        );
-        match name.to_str() {
-            Some("libamdhip64.so.6" | "libhiprtc.so.6") => copy_tree(&from, &to)?,
-            Some(name) if name.starts_with("libamdhip64") || name.starts_with("libhiprtc.") => {}
-            _ => symlink(from, to)?,
-        }
-    }
+    install_libraries(&prefix.join("lib"), &release, &[])?;
 
     let package = Package::with_features(&["link"])?;
     package.add_program("examples/saxpy.rs")?;

@@ -81,7 +81,7 @@ fn package() -> Result<Arc<Package>> {
 
 /// The copy that [`Package::program`] kept, since this thread may build in another folder.
 fn program(name: &str) -> Result<PathBuf> {
-    Ok(package()?.dir().join("built").join(name))
+    Ok(package()?.kept(name))
 }
 
 /// The task keeps RCCL on loopback.

@@ -15,6 +15,7 @@ use testbed::package::Package;
 use super::plain_release;
 use crate::harness::{tests, Test};
 use crate::support::probe::Probe;
+use crate::support::rearranged::link_libraries;
 use crate::support::{documented, mock};
 
 pub fn tests() -> Vec<Test> {
@@ -37,16 +38,7 @@ pub fn tests_on_real_libraries() -> Vec<Test> {
 
 /// Starts the probe on a Debian release whose comgr is not on the loader's path.
 fn without_comgr_on_the_path(release: &Release, dir: &Path) -> Result<Command> {
-    for entry in fs::read_dir(release.library_dir())? {
-        let entry = entry?;
-        if !entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with("libamd_comgr")
-        {
-            symlink(entry.path(), dir.join(entry.file_name()))?;
-        }
-    }
+    link_libraries(dir, release, &["libamd_comgr"])?;
     let mut command = without_rocm(dir.join("ld-linux-x86-64.so.2"));
     command
         .arg("--library-path")

@@ -37,7 +37,7 @@ fn program(name: &str) -> Result<PathBuf> {
         }
         Ok(package)
     })?;
-    Ok(package.dir().join("built").join(name))
+    Ok(package.kept(name))
 }
 
 fn rtc_checks(release: &str) -> Result<Command> {

@@ -3,3 +3,4 @@
 pub mod documented;
 pub mod mock;
 pub mod probe;
+pub mod rearranged;
