@@ -59,6 +59,8 @@ fn forget_outer_cargo(command: &mut Command) {
 /// Keeps RCCL off the network, and MIOpen's timings out of the database that real GPUs use.
 fn confine_libraries(command: &mut Command, release: &str) {
     command.envs([("NCCL_SOCKET_IFNAME", "lo"), ("NCCL_IB_DISABLE", "1")]);
+    // On some hosts RCCL would choose its peer-to-peer transport, which needs the driver's IPC.
+    command.env("NCCL_P2P_DISABLE", "1");
     for name in ["MIOPEN_USER_DB_PATH", "MIOPEN_CUSTOM_CACHE_DIR"] {
         if env::var_os(name).is_none() {
             command.env(name, paths::target().join("miopen").join(release));

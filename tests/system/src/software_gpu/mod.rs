@@ -147,11 +147,12 @@ fn a_build_script_compiles_and_links_kernels() -> Result<()> {
 
 fn the_command_keeps_its_arguments_and_status() -> Result<()> {
     let mut task = task_on("7.2")?;
-    let script = r#"printf '[%s]' "$@" "$HIP_VISIBLE_DEVICES" "$NCCL_SOCKET_IFNAME"; exit 42"#;
+    let script = r#"printf '[%s]' "$@" "$HIP_VISIBLE_DEVICES"
+        printf '[%s]' "$NCCL_SOCKET_IFNAME" "$NCCL_P2P_DISABLE"; exit 42"#;
     task.args(["--", "sh", "-c", script, "sh", "a b", "", "--hip", "$HOME"]);
     task.envs([("HIP_VISIBLE_DEVICES", "0"), ("NCCL_SOCKET_IFNAME", "")]);
     let output = task.fails()?;
-    output.says("[a b][][--hip][$HOME][0][lo]")?;
+    output.says("[a b][][--hip][$HOME][0][lo][1]")?;
     output.exits_with(42)?;
 
     let mut task = task_on("7.2")?;
