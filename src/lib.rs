@@ -79,7 +79,6 @@
 #[cfg(feature = "code-object")]
 pub mod arch;
 #[cfg(feature = "build")]
-#[path = "kernel_build/mod.rs"]
 pub mod build;
 #[cfg(feature = "code-object")]
 pub mod code_object;

@@ -19,7 +19,7 @@ macro_rules! bind_symbol {
 #[cfg(feature = "build")]
 pub(crate) use bind_symbol;
 
-/// A thunk's slot, as `kernel_build::redirect` writes it.
+/// A thunk's slot, as `build::redirect` writes it.
 #[repr(C)]
 struct Import {
     address: AtomicPtr<c_void>,
