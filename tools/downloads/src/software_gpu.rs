@@ -1,4 +1,4 @@
-//! Runs programs on a real HIP runtime above the software GPU of `tests/gpu-model`.
+//! Runs programs on a real HIP runtime above the software GPU of `crates/gpu-model`.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
