@@ -6,10 +6,6 @@ use crate::discover::shipped::{self, Set, PIN, SETS};
 use crate::discover::{Environment, Installation, Version};
 use crate::text::shown;
 
-/// A build that finds no ROCm always takes the newest set of HIP 7. A set of another major may drop
-/// names, and code that compiles today would then break.
-const WITHOUT_ROCM: Version = Version::new(7, u32::MAX);
-
 /// The oldest set that the features `hip-6-4` and so on allow.
 #[derive(Clone, Copy)]
 pub struct Minimum(Option<Set>);
@@ -22,9 +18,10 @@ impl Minimum {
         Self(SETS.iter().copied().rfind(is_on))
     }
 
-    /// The set for `installation`, or the default one, unless the features ask for a newer.
+    /// The set for `installation`, or else the newest, unless the features ask for a newer.
     pub fn select(self, installation: Option<&Installation>) -> Set {
-        let set = shipped::select(installation.map_or(WITHOUT_ROCM, Installation::version));
+        let newest = SETS[SETS.len() - 1];
+        let set = installation.map_or(newest, |found| shipped::select(found.version()));
         set.max(self.0.unwrap_or(set))
     }
 

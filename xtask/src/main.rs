@@ -24,7 +24,6 @@ Usage: cargo xtask TASK
   lint                      Run rustfmt and clippy on every package
   bench                     Measure the crates beside a linked call and beside their peers
   bindings                  Generate the bindings from AMD's headers
-  api                       Record the public API
   fetch NAME                Unpack a release, such as 6.4, and print its prefix";
 
 fn main() -> ExitCode {
@@ -45,7 +44,6 @@ fn run(task: &str, arguments: &[OsString]) -> Result<ExitCode> {
         ("lint", []) => lint::run()?,
         ("bench", _) => run_tool("bench", arguments)?,
         ("bindings", _) => run_tool("generator", arguments)?,
-        ("api", _) => run_tool("api-guard", arguments)?,
         ("fetch", [name]) => {
             let release = downloads::fetch(&name.to_string_lossy())?;
             println!("{}", release.prefix.display());

@@ -21,7 +21,6 @@ mod library_jobs;
 mod loader;
 mod newer_hip;
 mod publish;
-mod released;
 mod rtc;
 mod software_gpu;
 mod windows;
@@ -51,7 +50,6 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("loader", loader::slow_tests()),
         Suite::slow("newer_hip", newer_hip::tests()),
         Suite::slow("publish", publish::tests()),
-        Suite::slow("released", released::tests()),
         Suite::slow("rtc", rtc::tests()),
         Suite::slow("software_gpu", software_gpu::tests()),
         Suite::by_name_only("burn", burn::tests()).building_in("burn"),

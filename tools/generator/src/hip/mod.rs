@@ -7,6 +7,7 @@ pub(crate) mod cuda_names;
 mod docs;
 pub mod exports;
 mod merged;
+mod only_adds;
 mod prefixed;
 mod pxd;
 pub mod sources;
@@ -68,6 +69,9 @@ pub fn run(options: &Options) -> Result<()> {
         inputs.push((version, options.include.clone()));
     }
 
+    let mut new_sets = Vec::from_iter(inputs.iter().map(|(version, _)| *version));
+    new_sets.retain(|version| !views.contains_key(version));
+
     for &(version, ref dirs) in &inputs {
         if options.check {
             let view = views.get(&version);
@@ -90,6 +94,9 @@ pub fn run(options: &Options) -> Result<()> {
         return check_derived_files();
     }
     merged::share_const_signatures(&mut views);
+    for version in new_sets {
+        only_adds::check(&views, version)?;
+    }
     let (releases, mut reference) = (declarations(&views)?, Reference::read()?);
     for (version, dirs) in &inputs {
         reference.read_headers(&releases, *version, dirs)?;

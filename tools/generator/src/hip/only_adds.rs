@@ -1,12 +1,15 @@
-//! The C API of a crate, read from its bindings: types, fields, values and derived traits.
+//! A build that used one set may get a newly added one, which must therefore keep all of its API:
+//! signatures, fields, values and derived traits.
 
-use anyhow::{bail, Result};
-use generator::generate::api::{text, Kind};
+use std::collections::BTreeSet;
+
+use anyhow::{bail, ensure, Result};
+use common::version::Version;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Field, FnArg, ImplItem, Item, Meta, ReturnType, Signature, Token};
 
-use crate::record::{facts_of, Facts};
-use crate::Bindings;
+use super::merged::Views;
+use crate::generate::api::{text, Api, Kind};
 
 /// Enumerators that only count or bound the others, and so move when one is added.
 const END_MARKERS: [&str; 12] = [
@@ -24,26 +27,42 @@ const END_MARKERS: [&str; 12] = [
     "hipLimitRange",
 ];
 
-pub fn facts(bindings: &Bindings) -> Result<Facts> {
-    let mut facts = Facts::new();
-    for (scope, api) in bindings {
-        let entries = api.entries.iter();
-        for (key, sources) in entries.filter(|(key, _)| !key.name.starts_with("__Bindgen")) {
-            for source in sources {
-                let (item, details) = if key.kind == Kind::Function {
-                    let function: syn::ForeignItemFn = syn::parse_str(source)?;
-                    (signature(&function.sig), Vec::new())
-                } else {
-                    describe(&syn::parse_str(source)?)?
-                };
-                facts.extend(facts_of(scope, &item, details));
-            }
+/// Fails if the set `new` lacks part of the one before it. The first set of a major version is exempt.
+pub fn check(views: &Views, new: Version) -> Result<()> {
+    let before = views.range(..new).next_back();
+    let Some((older, api)) = before.filter(|(older, _)| older.0 == new.0) else {
+        return Ok(());
+    };
+    let lacking = Vec::from_iter(&facts(api)? - &facts(&views[&new])?);
+    ensure!(
+        lacking.is_empty(),
+        "a new set may only add to the one before it, but {new} lacks this part of {older}. \
+         If an end marker moved, list it in tools/generator/src/hip/only_adds.rs.\n{}",
+        lacking.join("\n")
+    );
+    Ok(())
+}
+
+/// A line for each thing that a program may depend on.
+fn facts(api: &Api) -> Result<BTreeSet<String>> {
+    let mut facts = BTreeSet::new();
+    let entries = api.entries.iter();
+    for (key, sources) in entries.filter(|(key, _)| !key.name.starts_with("__Bindgen")) {
+        for source in sources {
+            let (item, details) = if key.kind == Kind::Function {
+                let function: syn::ForeignItemFn = syn::parse_str(source)?;
+                (signature(&function.sig), Vec::new())
+            } else {
+                describe(&syn::parse_str(source)?)?
+            };
+            facts.extend(details.iter().map(|detail| format!("{item}: {detail}")));
+            facts.insert(item);
         }
     }
     Ok(facts)
 }
 
-/// An item's heading in the record, and its details.
+/// An item's heading, and its details.
 fn describe(item: &Item) -> Result<(String, Vec<String>)> {
     Ok(match item {
         Item::Const(constant) => {
@@ -86,7 +105,7 @@ fn describe(item: &Item) -> Result<(String, Vec<String>)> {
             });
             (text(&block.self_ty), methods.collect())
         }
-        _ => bail!("the guard cannot read {}", text(item)),
+        _ => bail!("cannot compare {}", text(item)),
     })
 }
 
@@ -154,4 +173,45 @@ fn compact(tokens: &str) -> String {
         let needs_space = joined.ends_with(is_word) && token.starts_with(is_word);
         joined + if needs_space { " " } else { "" } + token
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hip::api_of;
+
+    const OLDER: &str =
+        "pub const hipSuccess: hipError_t = 0; pub const hipErrorTbd: hipError_t = 9; \
+        #[derive(Copy, Clone)] pub struct S { pub x: u8 } extern \"C\" { fn f(p: c_int); }";
+
+    fn add(new: Version, from: &str, to: &str) -> Result<()> {
+        assert!(OLDER.contains(from));
+        let changed = api_of(&OLDER.replace(from, to));
+        check(
+            &Views::from([(Version(7, 2), api_of(OLDER)), (new, changed)]),
+            new,
+        )
+    }
+
+    #[test]
+    fn a_new_set_may_only_add() {
+        for (from, to, named) in [
+            ("pub const hipSuccess: hipError_t = 0;", "", "hipSuccess=0"),
+            ("= 0", "= 1", "hipSuccess=0"),
+            ("p: c_int", "p: c_uint", "fn f(c_int)"),
+            ("pub x: u8", "pub x: u8, pub y: u8", "S: 1 fields"),
+            ("Copy, ", "", "S: Copy"),
+        ] {
+            let error = add(Version(7, 3), from, to).unwrap_err().to_string();
+            assert!(error.ends_with(named), "{error}");
+            add(Version(8, 0), from, to).expect("a new major is free to change");
+        }
+    }
+
+    #[test]
+    fn additions_end_markers_and_parameter_names_pass() {
+        for (from, to) in [("fn f", "fn g(); fn f"), ("= 9", "= 10"), ("p:", "q:")] {
+            add(Version(7, 3), from, to).unwrap();
+        }
+    }
 }
