@@ -4,10 +4,8 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::fingerprint::{hash, stamp};
-use crate::files::real_path;
-use crate::os_bytes;
 use crate::text::{printable, shown};
+use crate::{files, os_bytes};
 
 pub struct Clang {
     /// As it was found: a wrapper, or a link whose name means something to it, stays in place.
@@ -30,21 +28,23 @@ impl Clang {
         })
     }
 
-    /// Changes when the compiler, a wrapper, a configuration file or a tool beside it is replaced.
-    pub fn fingerprint(&self) -> u64 {
-        let stated = |label| {
-            self.about
-                .lines()
-                .filter_map(move |line| line.strip_prefix(label))
-        };
-        let mut parts = vec![self.program.clone()];
-        parts.extend(stated("Configuration file: ").map(PathBuf::from));
-        for dir in stated("InstalledDir: ") {
+    /// The program, and the parts that its commands may not name. A tool can start another.
+    pub fn parts(&self) -> Vec<PathBuf> {
+        let mut parts = Vec::new();
+        let lines = self.about.lines();
+        for dir in lines.filter_map(|line| line.strip_prefix("InstalledDir: ")) {
+            let dir = Path::new(dir);
             let names = ["clang", "lld", "clang-offload-bundler"];
-            parts.extend(names.map(|name| Path::new(dir).join(format!("{name}{EXE_SUFFIX}"))));
+            parts.extend(names.map(|name| dir.join(format!("{name}{EXE_SUFFIX}"))));
+            let is_shared_part = |name: &str| {
+                name.contains(".so")
+                    && (name.starts_with("libllvm") || name.starts_with("libclang-cpp"))
+            };
+            parts.extend(files::entries(&dir.with_file_name("lib"), &is_shared_part));
         }
-        let states = parts.iter().map(|part| (real_path(part).ok(), stamp(part)));
-        hash((&self.about, states.collect::<Vec<_>>()))
+        parts.retain(|part| part.is_file());
+        parts.insert(0, self.program.clone());
+        parts
     }
 
     /// The program `name` as clang itself would find it.

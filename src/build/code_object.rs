@@ -1,12 +1,11 @@
 //! Device code alone, as one file for `hipModuleLoadData`.
 
-use std::fs;
 use std::path::PathBuf;
 
 use super::command::{Commands, Request};
 use super::context::Context;
 use super::hip::Hip;
-use super::{device_link, input, placeholder, Build, Error};
+use super::{device_link, input, placeholder, validate, Build, Error};
 
 pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf, Error> {
     let name = input::output_name(name, "", ".hsaco")?;
@@ -28,7 +27,7 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
     } else {
         device_link::compile_and_link(&commands, context)?
     };
-    fs::copy(made, &output).map_err(|error| Error::io("write", &output, error))?;
-    commands.work_dir().sweep();
+    validate::code_object(&made)?;
+    commands.work_dir().publish(&made)?;
     Ok(output)
 }

@@ -1,6 +1,5 @@
 //! clang's command lines.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -8,24 +7,15 @@ use std::process::{Command, Output, Stdio};
 use super::archs::{self, Selection};
 use super::compiler::{self, Compiler};
 use super::context::Context;
-use super::fingerprint::{hash, Project};
 use super::formats::{self, Formats};
 use super::hip::{Headers, Hip};
-use super::steps::{log_of, Runner, Step};
-use super::work_dir::{self, WorkDir};
+use super::steps::{log_of, Runner};
+use super::survey::{self, Kind, Step};
+use super::work_dir::WorkDir;
 use super::{advice, input, reads, watch, Build, Error, ErrorKind};
 use crate::arch::Arch;
 use crate::files;
 use crate::text::shown;
-
-/// Variables that clang, or Nix's wrapper around it, reads by itself. The first two list folders.
-const CLANG_VARIABLES: [&str; 5] = [
-    "CPATH",
-    "CPLUS_INCLUDE_PATH",
-    "CCC_OVERRIDE_OPTIONS",
-    "INCLUDE",
-    "NIX_CFLAGS_COMPILE",
-];
 
 /// What a [`Build`] asks for, once it is checked.
 pub struct Request<'a> {
@@ -57,13 +47,11 @@ pub struct Commands<'a> {
     /// The arguments that choose HIP and the code object version.
     for_all: Vec<OsString>,
     for_sources: Vec<OsString>,
-    /// The files that the user's flags name.
-    flag_files: Vec<PathBuf>,
     runner: Runner,
 }
 
 impl<'a> Commands<'a> {
-    /// Finds the compiler, removes the old `output` and opens the working folder beside it.
+    /// Finds the compiler, and opens the working folder beside `output`.
     pub fn prepare(
         request: Request<'a>,
         hip: &Hip,
@@ -79,10 +67,11 @@ impl<'a> Commands<'a> {
             None => archs::detected(&compiler, formats, context)?,
         };
         let work_dir = WorkDir::new(output, &headers.dir)?;
-        work_dir::remove(output)?;
 
         let mut for_all = vec![
             "-O3".into(),
+            // They would leave copies of the source in the temporary folder.
+            "-fno-crash-diagnostics".into(),
             joined("--hip-path=", headers.prefix()),
             joined("--hip-version=", headers.version.to_string()),
             joined("--hip-device-lib-path=", &compiler.device_libraries),
@@ -96,22 +85,11 @@ impl<'a> Commands<'a> {
         for_sources.extend(request.defines.into_iter().map(OsString::from));
 
         let version_header = files::below(&headers.dir, "hip/hip_version.h");
-        let ocml = compiler.device_libraries.join("ocml.bc");
-        watch::files([&*compiler.clang.program, &ocml, &version_header], context);
-        for name in CLANG_VARIABLES {
+        watch::files([version_header], context);
+        for name in survey::VARIABLES {
             context.cargo.add("rerun-if-env-changed", name);
         }
-        let variables = CLANG_VARIABLES.map(env::var_os);
-
-        let (mut search_dirs, flag_files) = input::paths_in_flags(build);
-        search_dirs.extend(build.includes.iter().cloned());
-        search_dirs.extend(variables[..2].iter().flatten().flat_map(env::split_paths));
-        let source_dirs = request.sources.iter().filter_map(|file| file.parent());
-        let runner = Runner {
-            project: Project::new(search_dirs, source_dirs.chain([work_dir.path()])),
-            toolchain: hash((compiler.fingerprint(), variables, env::current_dir().ok())),
-            work_dir,
-        };
+        let runner = Runner::new(work_dir, compiler.clang.parts());
         Ok(Self {
             build,
             sources: request.sources,
@@ -121,7 +99,6 @@ impl<'a> Commands<'a> {
             formats,
             for_all,
             for_sources,
-            flag_files,
             runner,
         })
     }
@@ -180,17 +157,26 @@ impl<'a> Commands<'a> {
     ) -> Vec<Step> {
         let step = |source: &PathBuf| {
             let output = self.work_dir().object(source, variant);
+            let mut preprocess = self.clang(mode, context);
+            reads::ask_for_rules(&mut preprocess);
+            preprocess.args(&self.for_sources).args(flags);
+            preprocess.args(formats::compression_flag(false, &self.compiler.clang));
+            preprocess.args(["-E", "-P", "-w", "-Qunused-arguments", "-x", "hip"]);
+            preprocess.arg(source);
+
             let mut command = self.clang(mode, context);
             command.args(&self.for_sources).args(flags);
-            reads::ask(&mut command, &Step::header_list(&output), flags);
             command.args(["-c", "-x", "hip"]).arg(source);
             command.arg("-o").arg(&output);
+            for command in [&mut preprocess, &mut command] {
+                reads::ask_for_headers(command, &Step::header_list(&output));
+            }
             Step {
                 action: format!("compile {}", shown(source)),
                 command,
-                inputs: [std::slice::from_ref(source), &self.flag_files].concat(),
+                inputs: vec![source.clone()],
                 output,
-                lists_reads: true,
+                kind: Kind::Compile(Box::new(preprocess)),
             }
         };
         self.sources.iter().map(step).collect()
@@ -210,17 +196,19 @@ impl<'a> Commands<'a> {
     pub fn step(&self, action: &str, mut command: Command, inputs: &[PathBuf], name: &str) -> Step {
         let output = self.work_dir().path().join(name);
         // The offload bundler spells the option differently.
-        if files::name(command.get_program().as_ref()).contains("offload-bundler") {
+        let kind = if files::name(command.get_program().as_ref()).contains("offload-bundler") {
             command.arg(joined("-output=", &output));
+            Kind::Tool
         } else {
             command.arg("-o").arg(&output);
-        }
+            Kind::Link
+        };
         Step {
             action: action.to_owned(),
             command,
-            inputs: [inputs, &self.flag_files].concat(),
+            inputs: inputs.to_vec(),
             output,
-            lists_reads: false,
+            kind,
         }
     }
 
@@ -240,8 +228,11 @@ impl<'a> Commands<'a> {
     fn failure(&self, step: &Step, output: &Output) -> Error {
         let log = log_of(output);
         let for_source = || {
-            let source = step.inputs.first().filter(|_| step.lists_reads)?;
-            advice::for_cuda_habit(source, &step.headers().unwrap_or_default(), &log)
+            let source = step
+                .inputs
+                .first()
+                .filter(|_| matches!(step.kind, Kind::Compile(_)))?;
+            advice::for_cuda_habit(source, &step.take_headers().unwrap_or_default(), &log)
         };
         let (kind, advice) = match advice::for_missing_part(&log) {
             Some(advice) => (ErrorKind::NoCompiler, Some(advice.to_owned())),

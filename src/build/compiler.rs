@@ -1,12 +1,11 @@
 //! Chooses a clang and its device libraries.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use super::clang::Clang;
 use super::context::{name_in_use, Context};
-use super::fingerprint::{hash, stamp};
 use super::hip::Hip;
 use super::{Build, Error, ErrorKind};
 use crate::discover::{toolchain, Environment};
@@ -17,16 +16,6 @@ pub struct Compiler {
     pub clang: Clang,
     /// The folder of `ocml.bc`.
     pub device_libraries: PathBuf,
-}
-
-impl Compiler {
-    pub fn fingerprint(&self) -> u64 {
-        let entries = fs::read_dir(&self.device_libraries).into_iter().flatten();
-        let files = entries.flatten().map(|entry| entry.path());
-        let bitcode = files.filter(|file| file.extension().is_some_and(|ending| ending == "bc"));
-        let stamps: BTreeSet<_> = bitcode.map(|file| (stamp(&file), file)).collect();
-        hash((self.clang.fingerprint(), stamps))
-    }
 }
 
 pub fn find(build: &Build, hip: &Hip, context: &mut Context) -> Result<Compiler, Error> {

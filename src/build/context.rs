@@ -1,17 +1,20 @@
 //! The environment of one build, and the directives and warnings that it prints.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::env;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::SystemTime;
 
-use super::formats::VERSION_6_WARNING;
-use super::{watch, Build, Error, ErrorKind};
+use super::{Build, Error, ErrorKind};
 use crate::directives::Directives;
 use crate::discover::shipped::PIN;
 use crate::discover::{Environment, Version};
+
+/// Upstream's clang 19 says this of the version that generic targets need, and no flag stops it.
+/// HIP 6.4 loads the result.
+const VERSION_6_WARNING: &str = "code object v6 is still in development";
 
 /// What Cargo has been warned of, so that a script with several builds says each thing once.
 static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
@@ -21,7 +24,9 @@ pub struct Context {
     pub cargo: Directives,
     pub is_build_script: bool,
     pub tells_cargo: bool,
-    pub started: SystemTime,
+    /// The paths that `watch` has dealt with.
+    pub watched: HashSet<OsString>,
+    out_dir: PathBuf,
     /// What was passed over. These are warnings on success, and part of the error otherwise.
     pub notes: Vec<String>,
     /// What the compiler said in the runs that succeeded.
@@ -31,16 +36,20 @@ pub struct Context {
 impl Context {
     pub fn new(build: &Build, out_dir: PathBuf) -> Self {
         let is_build_script = is_build_script();
+        let cargos = Directives::for_build_script()
+            .ok()
+            .filter(|_| is_build_script);
         Self {
             environment: if is_build_script {
                 Environment::of_build_script()
             } else {
                 Environment::current()
             },
-            cargo: Directives::new(out_dir),
+            cargo: cargos.unwrap_or_else(|| Directives::new(out_dir.clone())),
             is_build_script,
             tells_cargo: build.cargo_metadata.unwrap_or(is_build_script),
-            started: SystemTime::now(),
+            watched: HashSet::new(),
+            out_dir,
             notes: Vec::new(),
             logs: Vec::new(),
         }
@@ -69,7 +78,6 @@ impl Context {
 
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         let result = work(self);
-        watch::note_end_of_build(self);
         self.notes.dedup();
         result.map_err(|error| (self.notes.iter()).fold(error, |error, note| error.with_note(note)))
     }
@@ -112,8 +120,9 @@ impl Context {
         }
     }
 
+    /// Where the outputs go. What only Cargo reads is in `OUT_DIR`, which no other build shares.
     pub fn out_dir(&self) -> &Path {
-        self.cargo.out_dir()
+        &self.out_dir
     }
 
     /// The HIP that the build is meant for, if the user names one.

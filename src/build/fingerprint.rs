@@ -1,18 +1,15 @@
-//! Numbers that change whenever a file would compile differently.
-//!
-//! The project's own files count by their content, so a `touch` or a regenerated header changes
-//! nothing. The toolchain's many headers count by size and time, which is much quicker.
+//! Numbers that change whenever a file does.
 
 use std::collections::hash_map::DefaultHasher;
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, Metadata};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// How many trailing parts of a header's path an `#include` is taken to spell, at most.
-const DEEPEST_INCLUDE: usize = 3;
+/// A larger file, such as a compiler, counts by its [`stamp`]. A build script hashes slowly.
+const MAX_HASHED_BYTES: u64 = 4 << 20;
 
 pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -20,86 +17,62 @@ pub fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// A file's size and time, or `None` if it is gone.
-pub fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
-    let metadata = fs::metadata(file).ok()?;
-    Some((metadata.len(), metadata.modified().ok()?))
+/// Changes when `file` is written or replaced, even with the same content.
+pub fn stamp(file: &Path) -> Option<u64> {
+    fs::metadata(file).ok().as_ref().map(stamp_of)
 }
 
-/// Where the project keeps its files.
-pub struct Project {
-    /// The header folders that the user gave.
-    search_dirs: Vec<PathBuf>,
-    /// Those and the sources' folders, as absolute paths.
-    roots: Vec<PathBuf>,
+fn stamp_of(file: &Metadata) -> u64 {
+    // No program can set these back, as `cp -p` does the time of modification.
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (file.ino(), file.ctime(), file.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = file.created().ok();
+    hash((file.len(), file.modified().ok(), identity))
 }
 
-impl Project {
-    pub fn new<'a>(search_dirs: Vec<PathBuf>, other_dirs: impl Iterator<Item = &'a Path>) -> Self {
-        let mut roots: Vec<_> = other_dirs.map(absolute).collect();
-        roots.extend(search_dirs.iter().map(|dir| absolute(dir)));
-        roots.sort();
-        roots.dedup();
-        Self { search_dirs, roots }
-    }
-
-    fn holds(&self, file: &Path) -> bool {
-        file.is_relative() || self.roots.iter().any(|root| file.starts_with(root))
-    }
+#[derive(Clone, Copy, PartialEq)]
+struct State {
+    stamp: u64,
+    content: u64,
 }
 
-fn absolute(dir: &Path) -> PathBuf {
-    std::path::absolute(Path::new(".").join(dir)).unwrap_or_else(|_| dir.to_owned())
-}
-
-/// The files as they are at one moment. Each is read once.
-pub struct Snapshot<'a> {
-    project: &'a Project,
-    known: HashMap<OsString, u64>,
-}
-
-impl<'a> Snapshot<'a> {
-    pub fn new(project: &'a Project) -> Self {
-        let known = HashMap::new();
-        Self { project, known }
-    }
-
-    pub fn of(&mut self, file: &Path) -> u64 {
-        if let Some(&known) = self.known.get(file.as_os_str()) {
-            return known;
-        }
-        let fingerprint = self.take(file);
-        self.known.insert(file.into(), fingerprint);
-        fingerprint
-    }
-
-    /// A file that did not exist matters too, once it hides a header or answers a `__has_include`.
-    fn take(&self, file: &Path) -> u64 {
-        let search_dirs = || self.project.search_dirs.iter().map(PathBuf::as_path);
-        let includers = file.ancestors().skip(1).take(DEEPEST_INCLUDE);
-        let spellings = includers.filter_map(|dir| file.strip_prefix(dir).ok());
-        let hidden_by = spellings.flat_map(|name| search_dirs().map(move |dir| dir.join(name)));
-        let hidden_by: Vec<_> = hidden_by.filter(|path| path.is_file()).collect();
-        if !self.project.holds(file) {
-            return hash((file, stamp(file), hidden_by));
-        }
-
-        let content = fs::read(file).ok();
-        let text = content.as_deref().filter(|bytes| !bytes.contains(&0));
-        let text = String::from_utf8_lossy(text.unwrap_or_default());
-        let places = |name| {
-            let dirs = file.parent().into_iter().chain(search_dirs());
-            dirs.map(move |dir| dir.join(name))
+impl State {
+    fn of(file: &Path) -> Option<Self> {
+        let metadata = fs::metadata(file).ok()?;
+        let stamp = stamp_of(&metadata);
+        let content = match metadata.len() {
+            _ if !metadata.is_file() => 0,
+            ..=MAX_HASHED_BYTES => hash(fs::read(file).ok()?),
+            _ => stamp,
         };
-        let found = named_files(&text).flat_map(places);
-        let found: Vec<_> = found.filter(|path| path.is_file()).collect();
-        hash((file, &content, hidden_by, found))
+        Some(Self { stamp, content })
     }
 }
 
-/// The names that `text` may ask the preprocessor for. One too many costs only a look at the disk.
-fn named_files(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.lines();
-    let lines = lines.filter(|line| line.contains("include") || line.contains("embed"));
-    lines.flat_map(|line| line.split(['"', '<', '>']).skip(1))
+/// Each file as it was when this build first looked at it.
+#[derive(Default)]
+pub struct Snapshot(Mutex<HashMap<OsString, Option<State>>>);
+
+impl Snapshot {
+    /// The fingerprint of the content of `file`, or `None` if it cannot be read.
+    pub fn of(&self, file: &Path) -> Option<u64> {
+        let mut states = self.states();
+        let state = states.entry(file.into()).or_insert_with(|| State::of(file));
+        state.map(|state| state.content)
+    }
+
+    /// The files that were written since, even if they have their old content again.
+    pub fn changed(&self) -> Vec<PathBuf> {
+        let states = self.states();
+        let changed = (states.iter()).filter(|(file, state)| State::of(file.as_ref()) != **state);
+        changed.map(|(file, _)| file.into()).collect()
+    }
+
+    fn states(&self) -> MutexGuard<'_, HashMap<OsString, Option<State>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }

@@ -12,10 +12,6 @@ use crate::discover::Version;
 /// The oldest HIP that [`Build::load_at_run_time`] promises, and the guess if none is installed.
 const PORTABLE: Version = Version::new(6, 0);
 
-/// Upstream's clang 19 says this of the version that generic targets need, and no flag stops it.
-/// HIP 6.4 loads the result.
-pub const VERSION_6_WARNING: &str = "code object v6 is still in development";
-
 const BUNDLE_VERSION: &str = "COMPRESSED_BUNDLE_FORMAT_VERSION";
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::{Build, Error};
 use crate::files;
-use crate::os_bytes;
 use crate::text::{printable, shown};
 
 /// Leaves room for a prefix and a suffix in a file name.
@@ -89,37 +88,7 @@ pub fn asks_for_rdc(build: &Build) -> bool {
     choice.is_some_and(|flag| flag == "-fgpu-rdc")
 }
 
-/// The folders and the files that the flags name, as in `-Iinclude` and `@more-flags.txt`.
-pub fn paths_in_flags(build: &Build) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    const JOINED: [&str; 6] = ["", "@", "-I", "-isystem", "-iquote", "-idirafter"];
-    // These name files that clang writes.
-    const OUTPUTS: [&str; 3] = ["-MF", "-MJ", "--serialize-diagnostics"];
-    const NOT_READ: [&str; 4] = [
-        "-D",
-        "--sysroot",
-        "-ftime-trace",
-        "-foptimization-record-file",
-    ];
-
-    let mut paths = Vec::new();
-    let mut flags = build.flags.iter();
-    while let Some(flag) = flags.next() {
-        if OUTPUTS.iter().any(|option| flag == option) {
-            flags.next();
-            continue;
-        }
-        let flag = os_bytes::from_os(flag);
-        if NOT_READ
-            .iter()
-            .any(|start| flag.starts_with(start.as_bytes()))
-        {
-            continue;
-        }
-        let after_option = JOINED.map(|option| flag.strip_prefix(option.as_bytes()));
-        let after_equals = flag.splitn(2, |&byte| byte == b'=').nth(1);
-        let names = after_option.into_iter().chain([after_equals]);
-        paths.extend(names.flatten().map(os_bytes::to_path));
-    }
-    paths.retain(|path| path.is_dir() || path.is_file());
-    paths.into_iter().partition(|path| path.is_dir())
+/// Whether the flags ask for link-time optimisation, for which clang writes bitcode.
+pub fn asks_for_lto(build: &Build) -> bool {
+    (build.flags.iter()).any(|flag| flag.to_string_lossy().starts_with("-flto"))
 }

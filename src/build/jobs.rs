@@ -1,18 +1,23 @@
-//! Runs commands side by side, within Cargo's limit on jobs.
+//! Runs jobs side by side, within Cargo's limit on jobs.
 
 use std::io;
-use std::process::{Command, Output};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{mpsc, OnceLock};
 use std::thread;
 
 use jobserver::Client;
 
-/// The outputs of `commands`, in their order. None starts after one has failed.
-pub fn run(mut commands: Vec<&mut Command>, is_build_script: bool) -> io::Result<Vec<Output>> {
-    if let [only] = &mut commands[..] {
-        return Ok(vec![only.output()?]);
+/// What `work` gives for each of `items`, in their order. None starts after one `is_failure`.
+pub fn run<T: Send, R: Send>(
+    items: &mut [T],
+    is_build_script: bool,
+    work: impl Fn(&mut T) -> R + Sync,
+    is_failure: impl Fn(&R) -> bool + Sync,
+) -> io::Result<Vec<R>> {
+    if let [only] = items {
+        return Ok(vec![work(only)]);
     }
+    let (work, is_failure) = (&work, &is_failure);
     // A slot is a token of the jobserver, or `None` for the job that this process counts as.
     let (free, slots) = mpsc::channel();
     let _ = free.send(None);
@@ -25,7 +30,7 @@ pub fn run(mut commands: Vec<&mut Command>, is_build_script: bool) -> io::Result
     let has_failed = &AtomicBool::new(false);
     thread::scope(|scope| {
         let mut threads = Vec::new();
-        for command in commands {
+        for item in items {
             tokens.request_token();
             let Ok(slot) = slots.recv() else { break };
             if has_failed.load(Ordering::Relaxed) {
@@ -33,22 +38,22 @@ pub fn run(mut commands: Vec<&mut Command>, is_build_script: bool) -> io::Result
             }
             let free = free.clone();
             threads.push(thread::Builder::new().spawn_scoped(scope, move || {
-                let output = command.output();
-                if !output.as_ref().is_ok_and(|output| output.status.success()) {
+                let result = work(item);
+                if is_failure(&result) {
                     has_failed.store(true, Ordering::Relaxed);
                 }
                 if slot.is_none() {
                     let _ = free.send(None);
                 }
-                output
+                result
             })?);
         }
         // Spare tokens go back now, not when the slowest file is done.
         drop((tokens, slots));
         let results = threads.into_iter().map(|thread| thread.join());
-        results
+        Ok(results
             .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+            .collect())
     })
 }
 

@@ -1,24 +1,26 @@
 //! Host and device code as a static library, and what linking it takes.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use super::command::{Commands, Request};
 use super::context::{name_in_use, Context};
 use super::hip::{Headers, Hip};
-use super::{builtins, input, placeholder, redirect, Build, Error, ErrorKind};
+use super::{builtins, input, placeholder, redirect, validate, work_dir, Build, Error, ErrorKind};
 use crate::directives::link;
 use crate::discover::shipped::PIN;
 use crate::discover::Environment;
+use crate::files;
 use crate::text::shown;
 
 pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf, Error> {
     let name = input::output_name(name, "lib", ".a")?;
-    let output = context.out_dir().join(if is_msvc(&context.environment) {
+    let file_name = if is_msvc(&context.environment) {
         format!("{name}.lib")
     } else {
         format!("lib{name}.a")
-    });
+    };
+    let output = context.out_dir().join(&file_name);
     if let Some(variable) = placeholder::asked_by(context) {
         placeholder::library(&output, variable, context)?;
         return Ok(output);
@@ -49,12 +51,21 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
 
     let commands = Commands::prepare(request, &hip, headers, &output, context)?;
     let mut objects = commands.compile(&host_flags, context)?;
+    for (object, source) in objects.iter().zip(&commands.sources) {
+        validate::host_object(object, source, input::asks_for_lto(build))?;
+    }
     if build.load_at_run_time {
         objects = redirect::through_loader(&commands, &objects, headers, &host_flags, context)?;
     }
     builtins::link(&commands.compiler.clang, &host_flags, &objects, context);
-    archive(name, &objects, &output, context)?;
-    commands.work_dir().sweep();
+    let made = commands.work_dir().path().join(&file_name);
+    archive(name, &objects, &made, context)?;
+    // Another build may write to `out_dir` before rustc reads the library.
+    let for_cargo = context.cargo.out_dir().join(&file_name);
+    if !files::is_same_file(context.cargo.out_dir(), context.out_dir()) {
+        fs::copy(&made, &for_cargo).map_err(|error| Error::io("write", &for_cargo, error))?;
+    }
+    commands.work_dir().publish(&made)?;
     Ok(output)
 }
 
@@ -102,12 +113,15 @@ fn cpp_runtime(build: &Build, environment: &Environment) -> Option<String> {
 }
 
 fn link_own(name: &str, context: &mut Context) -> Result<(), Error> {
-    let dir = context.cargo.path_text(context.out_dir()).ok_or_else(|| {
-        let dir = shown(context.out_dir());
-        Error::invalid(format!(
-            "Cargo cannot be told of {dir}; build in a folder with a plainer name"
-        ))
-    })?;
+    let dir = context
+        .cargo
+        .path_text(context.cargo.out_dir())
+        .ok_or_else(|| {
+            let dir = shown(context.cargo.out_dir());
+            Error::invalid(format!(
+                "Cargo cannot be told of {dir}; build in a folder with a plainer name"
+            ))
+        })?;
     let cargo = &mut context.cargo;
     cargo.add("rustc-link-search", &format!("native={dir}"));
     // A linker takes from a library only what those before it need.
@@ -149,13 +163,14 @@ fn link_hip(hip: &Hip, headers: &Headers, context: &mut Context) -> Result<(), E
 
 /// cc knows each target's archiver, and `AR`.
 fn archive(name: &str, objects: &[PathBuf], output: &Path, context: &Context) -> Result<(), Error> {
+    work_dir::remove(output)?;
     let mut archiver = cc::Build::new();
     if !context.is_build_script {
         let triple = &context.environment.target.triple;
         archiver.target(triple).host(triple).opt_level(3);
     }
     archiver
-        .out_dir(context.out_dir())
+        .out_dir(output.parent().unwrap_or(output))
         .cargo_metadata(context.tells_cargo)
         .cargo_warnings(context.tells_cargo)
         .cargo_output(context.tells_cargo)

@@ -15,7 +15,7 @@
 //! }
 //! ```
 //!
-//! A later build compiles only the sources whose text, headers, flags, architectures or compiler
+//! A later build preprocesses every source, and compiles only those for which some input has
 //! changed. On docs.rs, or with `ROCM_HIP_SYS_SKIP_KERNELS=1`, a build script writes placeholders
 //! instead. They need no toolchain and let `cargo check` and `cargo doc` pass, but the library does
 //! not link and the code object does not load.
@@ -29,6 +29,7 @@
 
 mod advice;
 mod archs;
+mod assembly;
 mod builtins;
 mod clang;
 mod code_object;
@@ -44,11 +45,14 @@ mod input;
 mod jobs;
 mod library;
 mod placeholder;
+mod plan;
 mod reads;
 mod redirect;
 mod steps;
+mod survey;
 mod symbols;
 mod trial;
+mod validate;
 mod watch;
 mod work_dir;
 

@@ -4,8 +4,7 @@
 //! passes, so two other lists are joined: the header list, which spells every name exactly, and a
 //! Makefile rule from each pass, which also has the files of `#embed` and `__has_include`.
 
-use std::ffi::OsString;
-use std::mem;
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,15 +12,17 @@ use crate::os_bytes;
 
 const RULE_TARGET: &str = "files-that-clang-read";
 
-/// Tells clang to append each header to `list`, and to print the rules. `flags` are the user's.
-pub fn ask(command: &mut Command, list: &Path, flags: &[OsString]) {
+/// Tells clang to append each header to `list`.
+pub fn ask_for_headers(command: &mut Command, list: &Path) {
     command.env("CC_PRINT_HEADERS", "1");
     command.env("CC_PRINT_HEADERS_FILE", list);
-    // A pass writes one rule only, and the user's own request goes first.
-    if !flags.iter().any(|flag| flag == "-MD" || flag == "-MMD") {
-        for argument in ["-dependency-file", "-", "-MT", RULE_TARGET] {
-            command.args(["-Xclang", argument]);
-        }
+}
+
+/// Tells clang to print the rules. Call it before the user's flags, whose `-MD` adds a target.
+pub fn ask_for_rules(command: &mut Command) {
+    command.args(["-MT", RULE_TARGET]);
+    for argument in ["-dependency-file", "-", "-MT", RULE_TARGET] {
+        command.args(["-Xclang", argument]);
     }
 }
 
@@ -45,22 +46,22 @@ pub fn headers_in(list: &[u8]) -> Vec<PathBuf> {
     lines.map(unescape).collect()
 }
 
-/// Takes the rules out of `stdout`, and returns their files. Without a rule that is `None`.
-pub fn take_rules(stdout: &mut Vec<u8>) -> Option<Vec<PathBuf>> {
-    let start = format!("{RULE_TARGET}:");
-    let (mut files, mut rule_goes_on) = (None, false);
-    for line in mem::take(stdout).split_inclusive(|&byte| byte == b'\n') {
-        let names = line.strip_prefix(start.as_bytes());
-        let Some(names) = names.or(rule_goes_on.then_some(line)) else {
-            stdout.extend(line);
-            continue;
-        };
-        let names = names.strip_suffix(b"\n").unwrap_or(names);
-        let names = names.strip_suffix(b"\r").unwrap_or(names);
-        let unfinished = names.strip_suffix(b" \\");
-        rule_goes_on = unfinished.is_some();
-        let names = names_in(unfinished.unwrap_or(names));
-        files.get_or_insert_with(Vec::new).extend(names);
+/// The files of the rules among the lines of `stdout`. Without a rule that is `None`.
+pub fn files_in_rules(mut stdout: &[u8]) -> Option<Vec<PathBuf>> {
+    let last_target = PathBuf::from(format!("{RULE_TARGET}:"));
+    let (mut files, mut rule, mut line) = (None, Vec::new(), Vec::new());
+    while stdout.read_until(b'\n', &mut line).ok()? > 0 {
+        if !rule.is_empty() || line.starts_with(RULE_TARGET.as_bytes()) {
+            let names = line.strip_suffix(b"\n").unwrap_or(&line);
+            let names = names.strip_suffix(b"\r").unwrap_or(names);
+            let unfinished = names.strip_suffix(b" \\");
+            rule.extend(names_in(unfinished.unwrap_or(names)));
+            if unfinished.is_none() {
+                let names = rule.drain(..).skip_while(|name| *name != last_target);
+                files.get_or_insert_with(Vec::new).extend(names.skip(1));
+            }
+        }
+        line.clear();
     }
     files
 }
@@ -100,10 +101,8 @@ mod tests {
     }
 
     #[test]
-    fn output_without_a_rule_stays() {
-        let mut stdout = b"a wrapper speaks \\\nand goes on".to_vec();
-        assert_eq!(take_rules(&mut stdout), None);
-        assert_eq!(stdout, b"a wrapper speaks \\\nand goes on");
+    fn output_without_a_rule_tells_nothing() {
+        assert_eq!(files_in_rules(b"a wrapper speaks \\\nand goes on"), None);
     }
 
     proptest! {
@@ -116,10 +115,9 @@ mod tests {
         ) {
             let escape = |name: &String| name.replace(' ', r"\ ").replace('#', r"\#").replace('$', "$$");
             let rule = names.iter().map(escape).collect::<Vec<_>>().join(separator);
-            let mut stdout = format!("before\n{RULE_TARGET}: {rule}\nafter\n").into_bytes();
+            let stdout = format!("before\n{RULE_TARGET} a.o{separator}{RULE_TARGET}: {rule}\nafter\n");
             let expected: Vec<_> = names.iter().map(PathBuf::from).collect();
-            prop_assert_eq!(take_rules(&mut stdout), Some(expected));
-            prop_assert_eq!(stdout, b"before\nafter\n");
+            prop_assert_eq!(files_in_rules(stdout.as_bytes()), Some(expected));
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::command::{Commands, Request};
 use super::context::Context;
 use super::hip::Hip;
-use super::{archs, input, library, placeholder, Build, Error};
+use super::{archs, input, library, placeholder, validate, Build, Error};
 
 /// Under `-nogpuinc` the macro is missing, and HIP's headers do not compile.
 const SOURCE: &str = "\
@@ -36,5 +36,13 @@ pub fn run(build: &Build, context: &mut Context) -> Result<(), Error> {
     let mut commands = Commands::prepare(request, &hip, headers, &output, context)?;
     commands.sources = vec![commands.work_dir().write("trial.hip", SOURCE)?];
     commands.keep_first_arch();
-    commands.compile(&mode, context).map(drop)
+    let made = commands.compile(&mode, context)?.remove(0);
+    if build.load_at_run_time {
+        validate::host_object(&made, &commands.sources[0], false)
+    } else if input::asks_for_rdc(build) || input::asks_for_lto(build) {
+        // Only a later link would make machine code of it.
+        Ok(())
+    } else {
+        validate::code_object(&made)
+    }
 }

@@ -68,11 +68,12 @@ impl Directives {
         written.map_err(|error| format!("cannot write {}: {error}", shown(&path)))
     }
 
-    /// Cargo takes a missing file, or a link made just now, for a change on every build.
-    pub fn rerun_if_changed(&mut self, path: &Path) {
-        if let Some(text) = as_plain_text(path).filter(|_| path.exists()) {
-            self.add("rerun-if-changed", text);
-        }
+    /// Returns whether Cargo can watch `path`. It takes a missing file, or a link made just now,
+    /// for a change on every build.
+    pub fn rerun_if_changed(&mut self, path: &Path) -> bool {
+        let text = as_plain_text(path).filter(|_| path.exists());
+        text.map(|text| self.add("rerun-if-changed", text))
+            .is_some()
     }
 
     pub fn rerun_if_variables_change(&mut self, environment: &Environment) {
@@ -114,10 +115,9 @@ impl Directives {
                 installation.hiprtc_library(),
                 installation.compiler(),
             ];
-            files
-                .into_iter()
-                .flatten()
-                .for_each(|file| self.rerun_if_changed(file));
+            for file in files.into_iter().flatten() {
+                self.rerun_if_changed(file);
+            }
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::path::Path;
 use std::process::Command;
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{ensure, Result};
@@ -13,21 +15,34 @@ use downloads::Origin;
 use super::driver::{kernel, Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};
 
+const RERUNS_ALWAYS: &str = "rerun-if-changed=the-inputs-of-some-HIP-kernels-are-not-known";
+
 pub fn tests() -> Vec<Test> {
     tests![
         each_edit_compiles_the_sources_that_it_reaches,
         a_change_of_settings_compiles_everything,
         an_interrupted_build_loses_no_work_and_keeps_nothing_stale,
         a_step_that_writes_nothing_fails_the_build,
-        files_in_out_dir_are_watched_unless_the_script_wrote_them,
+        an_output_of_another_kind_fails_the_build,
+        what_clang_does_not_list_is_not_stale,
+        a_header_that_shadows_only_during_a_compilation_is_not_kept,
+        builds_into_one_folder_take_turns,
+        all_but_the_scripts_own_files_are_watched,
         the_new_offload_driver_makes_both_outputs,
     ]
+}
+
+/// Runs the real clang at once if it is only asked a question, and otherwise notes the call.
+fn log_call(clang: &Path) -> String {
+    format!(
+        "case \"$*\" in *-###* | *\" -E \"*) exec {clang:?} \"$@\" ;; esac\necho \"$*\" >>calls"
+    )
 }
 
 /// A clang that lists the sources that it compiles, and runs `after` once it has.
 fn log_calls(driver: &Driver, after: &str) -> Result<()> {
     let clang = driver.llvm.join("bin/clang++");
-    let body = format!("echo \"$*\" >>calls\n{clang:?} \"$@\" || exit\n{after}");
+    let body = format!("{}\n{clang:?} \"$@\" || exit\n{after}", log_call(&clang));
     driver.script("logging-clang", &body)
 }
 
@@ -60,7 +75,7 @@ fn each_edit_compiles_the_sources_that_it_reaches() -> Result<()> {
     let a = "#include <value.h>\n#warning still here\n".to_owned() + &kernel("a", "VALUE");
     let b = "#ifdef __HIP_DEVICE_COMPILE__\nconstexpr int data =\n#embed \"my #1 $data\"\n;\n\
              #else\nconstexpr int data = 0;\n#endif\n";
-    let c = "#if __has_include(\"extra.h\")\n#define C 2\n#else\n#define C 1\n#endif\n";
+    let c = "#define NAME(x) <x.h>\n#if __has_include(NAME(deep/er/than/ever/extra))\n#define C 2\n#else\n#define C 1\n#endif\n";
     driver.write("a.hip", &a)?;
     driver.write("b.hip", &format!("{b}{}", kernel("b", "data")))?;
     driver.write("c.hip", &format!("{c}{}", kernel("c", "C")))?;
@@ -78,7 +93,9 @@ fn each_edit_compiles_the_sources_that_it_reaches() -> Result<()> {
     (command.succeeds()?)
         .says("cargo:warning=a.hip:2:2: warning: still here")?
         .says("cargo:rerun-if-changed=later/value.h\n")?
-        .says("my #1 $data\n")?;
+        .says("cargo:rerun-if-changed=earlier\n")?
+        .says("my #1 $data\n")?
+        .never_says(RERUNS_ALWAYS)?;
 
     for (file, text, expected) in [
         ("a.hip", &*a, ""),
@@ -86,7 +103,7 @@ fn each_edit_compiles_the_sources_that_it_reaches() -> Result<()> {
         ("later/value.h", "#define VALUE 2", "a.hip"),
         ("earlier/value.h", "#define VALUE 3", "a.hip"),
         ("my #1 $data", "B", "b.hip"),
-        ("extra.h", "", "c.hip"),
+        ("later/deep/er/than/ever/extra.h", "", "c.hip"),
     ] {
         driver.write(file, text)?;
         compiles(&driver, &mut command, expected)?;
@@ -117,7 +134,11 @@ fn each_edit_compiles_the_sources_that_it_reaches() -> Result<()> {
 fn a_change_of_settings_compiles_everything() -> Result<()> {
     let driver = Driver::new()?;
     log_calls(&driver, "")?;
-    driver.write("flags.txt", "-DA=1")?;
+    driver.write("flags.txt", "-DA=1 @nested.txt --config=./my/a.cfg")?;
+    driver.write("nested.txt", "-Xclang -fprofile-list=ignored.txt")?;
+    driver.write("ignored.txt", "fun:a")?;
+    driver.write("my/a.cfg", "@b.cfg")?;
+    driver.write("my/b.cfg", "-O1")?;
     let bitcode = driver.path("bitcode");
     copy_tree(&driver.llvm.join("lib/amdgcn/bitcode"), &bitcode)?;
     let mut command = build(&driver, &["empty.hip"]);
@@ -128,12 +149,21 @@ fn a_change_of_settings_compiles_everything() -> Result<()> {
         compiles(&driver, command, "")
     };
     once(&mut command)?;
-    driver.write("flags.txt", "-DA=2")?;
-    once(&mut command)?;
+    for (file, text) in [
+        ("ignored.txt", "fun:b"),
+        ("nested.txt", "-ffast-math"),
+        ("my/b.cfg", "-g"),
+        ("flags.txt", "-MD -MF rules.d"),
+    ] {
+        (command.succeeds()?).says(&format!("{file}\n"))?;
+        driver.write(file, text)?;
+        once(&mut command)?;
+    }
     once(command.env("GPU_ARCHS", "gfx906"))?;
     once(command.env("CPATH", &bitcode))?;
     once(command.env("ROCM_PATH", driver.headers_only()?))?;
-    File::open(bitcode.join("ockl.bc"))?.set_modified(SystemTime::UNIX_EPOCH)?;
+    let option = |state| bitcode.join(format!("oclc_unsafe_math_{state}.bc"));
+    fs::copy(option("on"), option("off"))?;
     once(&mut command)?;
     log_calls(&driver, "# another compiler")?;
     once(&mut command)?;
@@ -146,8 +176,7 @@ fn a_change_of_settings_compiles_everything() -> Result<()> {
 
 fn an_interrupted_build_loses_no_work_and_keeps_nothing_stale() -> Result<()> {
     let driver = Driver::new()?;
-    let editor =
-        r#"case "$*" in *b.hip*) [ ! -e saved ] || { cat saved >b.hip; rm saved; } ;; esac"#;
+    let editor = r#"case "$*" in *b.hip*) [ ! -e saved ] || mv saved b.hip ;; esac"#;
     log_calls(&driver, editor)?;
     driver.write("a.hip", &kernel("a", "1"))?;
     driver.write("b.hip", &kernel("b", "1"))?;
@@ -159,11 +188,12 @@ fn an_interrupted_build_loses_no_work_and_keeps_nothing_stale() -> Result<()> {
     command.fails()?;
     ensure!(!driver.path("out/k.hsaco").exists(), "the old output stays");
 
-    // The source is saved again while its compiler runs.
+    // The source is replaced, by an older file, while its compiler runs.
     driver.write("b.hip", &kernel("b", "2"))?;
     driver.write("saved", &kernel("b", "3"))?;
+    command.succeeds()?.says(RERUNS_ALWAYS)?;
     compiles(&driver, &mut command, "b.hip")?;
-    compiles(&driver, &mut command, "b.hip")?;
+    command.succeeds()?.never_says(RERUNS_ALWAYS)?;
 
     for entry in fs::read_dir(driver.path("out/k.hsaco.hip-build"))? {
         let file = entry?.path();
@@ -209,28 +239,140 @@ fn a_step_that_writes_nothing_fails_the_build() -> Result<()> {
     Ok(())
 }
 
-fn files_in_out_dir_are_watched_unless_the_script_wrote_them() -> Result<()> {
+fn an_output_of_another_kind_fails_the_build() -> Result<()> {
     let driver = Driver::new()?;
-    let an_hour = Duration::from_secs(3600);
-    for (file, text, age) in [
-        ("gpu/k.hip", "#include \"k.h\"\n#include \"made.h\"\n", 3),
-        ("gpu/k.h", "#include \"../out/earlier.h\"\n", 3),
-        ("out/earlier.h", "", 3),
-        // Cargo's mark of the script's start.
-        ("invoked.timestamp", "", 2),
-        ("gpu/made.h", "", 1),
-    ] {
-        driver.write(file, text)?;
-        File::open(driver.path(file))?.set_modified(SystemTime::now() - an_hour * age)?;
+    log_calls(&driver, "")?;
+    driver.write("a.hip", &kernel("a", "1"))?;
+    for flag in ["-emit-llvm", "-S", "-E", "-fsyntax-only"] {
+        for goal in ["code_object=k", "compile=k", "check_toolchain"] {
+            let mut command = build(&driver, &["a.hip"]);
+            command.args([&format!("flag={flag}"), goal]);
+            command.fails()?.says("Compile: ")?.says(flag)?;
+        }
     }
+    let mut command = build(&driver, &["a.hip"]);
+    command.args([
+        "flag=--cuda-device-only",
+        "flag=--no-gpu-bundle-output",
+        "compile=k",
+    ]);
+    command.fails()?.says("no object file of a.hip")?;
+    Ok(())
+}
+
+fn holds(driver: &Driver, file: &str, text: &str) -> Result<()> {
+    let bytes = fs::read(driver.path(file))?;
+    let is_there = bytes
+        .windows(text.len())
+        .any(|bytes| bytes == text.as_bytes());
+    ensure!(is_there, "{file} lacks {text}");
+    Ok(())
+}
+
+fn what_clang_does_not_list_is_not_stale() -> Result<()> {
+    let driver = Driver::new()?;
+    log_calls(&driver, "")?;
+    let asm = |text| format!(r#"asm(".pushsection .rodata\n" {text} "\n.popsection");"#);
+    // In device code, which is assembled only when the sources are linked.
+    let embed = asm(r#"".incbin \"" "a.bin" "\"""#);
+    driver.write("a.hip", &kernel("a", &format!("1; {embed}")))?;
+    driver.write("b.hip", &asm(r#"".include \"b.s\"""#))?;
+    driver.write("c.hip", "extern \"C\" const char saved[] = __TIMESTAMP__;")?;
+    let mut known = build(&driver, &["a.hip", "c.hip"]);
+    known.args(["compile=k", "code_object=k"]);
+    let mut unknown = build(&driver, &["b.hip"]);
+    unknown.arg("compile=b");
+    for (text, expected) in [("old text", "a.hip c.hip"), ("new text", "a.hip")] {
+        driver.write("a.bin", text)?;
+        compiles(&driver, &mut known, expected)?;
+        holds(&driver, "out/libk.a", text)?;
+        holds(&driver, "out/k.hsaco", text)?;
+        driver.write("b.s", &format!(".ascii \"{text}\""))?;
+        (unknown.succeeds()?)
+            .says(RERUNS_ALWAYS)?
+            .says("every build has to compile b.hip")?;
+        holds(&driver, "out/libb.a", text)?;
+    }
+    (known.succeeds()?)
+        .says("rerun-if-changed=a.bin\n")?
+        .never_says(RERUNS_ALWAYS)?;
+
+    let in_1971 = SystemTime::UNIX_EPOCH + Duration::from_secs(500 * 24 * 3600);
+    File::open(driver.path("c.hip"))?.set_modified(in_1971)?;
+    compiles(&driver, &mut known, "c.hip")?;
+    holds(&driver, "out/libk.a", " 1971")
+}
+
+fn a_header_that_shadows_only_during_a_compilation_is_not_kept() -> Result<()> {
+    let driver = Driver::new()?;
+    let clang = driver.llvm.join("bin/clang++");
+    let appear = "case \"$*\" in *a.hip*) [ ! -e saved ] || mv saved name.h ;; esac";
+    let body = format!(
+        "{}\n{appear}\n{clang:?} \"$@\" && rm -f name.h",
+        log_call(&clang)
+    );
+    driver.script("logging-clang", &body)?;
+    driver.write(
+        "a.hip",
+        &format!("#include \"name.h\"\n{}", kernel("NAME", "1")),
+    )?;
+    driver.write("usual/name.h", "#define NAME lasting")?;
+    driver.write("saved", "#define NAME passing")?;
+    let mut command = build(&driver, &["a.hip"]);
+    command.args(["include=usual", "code_object=k"]);
+    command.succeeds()?.says(RERUNS_ALWAYS)?;
+    holds(&driver, "out/k.hsaco", "passing")?;
+    command.succeeds()?;
+    holds(&driver, "out/k.hsaco", "lasting")
+}
+
+fn builds_into_one_folder_take_turns() -> Result<()> {
+    let driver = Driver::new()?;
+    // The pause lets the other build overwrite the object, if it can.
+    log_calls(&driver, "case \"$*\" in *a.hip*) sleep 0.5 ;; esac")?;
+    driver.write("a.hip", &kernel("NAME", "1"))?;
+    let run = |name: &str| {
+        fs::create_dir_all(driver.path(name))?;
+        (build(&driver, &["a.hip"]).env("OUT_DIR", driver.path(name)))
+            .args([
+                "out_dir=shared",
+                &format!("define=NAME={name}"),
+                "compile=k",
+            ])
+            .succeeds()?
+            .says(&format!(
+                "rustc-link-search=native={}\n",
+                driver.path(name).display()
+            ))?;
+        holds(&driver, &format!("{name}/libk.a"), &format!("{name}.kd"))
+    };
+    thread::scope(|scope| {
+        let other = scope.spawn(|| run("debug"));
+        run("release").and(other.join().unwrap())
+    })?;
+    run("debug")?;
+    holds(&driver, "shared/libk.a", "debug.kd")
+}
+
+fn all_but_the_scripts_own_files_are_watched() -> Result<()> {
+    let driver = Driver::new()?;
+    driver.write("gpu/k.hip", "#include \"k.h\"\n#include <made.h>\n")?;
+    driver.write("gpu/k.h", "")?;
+    driver.write("out/made.h", "")?;
     (driver.build_script(HOST).args(EMPTY))
-        .args(["out_dir=gpu", "file=gpu/k.hip", "archs=gfx908"])
+        .args([
+            "out_dir=gpu",
+            "file=gpu/k.hip",
+            "include=out",
+            "archs=gfx908",
+        ])
         .args(["check_toolchain", "code_object=k"])
         .succeeds()?
         .says("rerun-if-changed=gpu/k.hip\n")?
         .says("rerun-if-changed=gpu/k.h\n")?
-        .says("out/earlier.h\n")?
-        .never_says("made.h")?
+        .never_says("rerun-if-changed=gpu\n")?
+        .never_says("rerun-if-changed=out")?
+        .never_says(RERUNS_ALWAYS)?
         .never_says("hip-build")?;
     Ok(())
 }
@@ -247,7 +389,8 @@ fn the_new_offload_driver_makes_both_outputs() -> Result<()> {
     let driver = Driver::new()?;
     // Like clang 24, it uses the new driver whatever it is told.
     let clang = llvm.join("bin/clang++");
-    let body = format!("echo \"$*\" >>calls\nexec {clang:?} \"$@\" --offload-new-driver");
+    let add_flag = "set -- \"$@\" --offload-new-driver";
+    let body = format!("{add_flag}\n{}\nexec {clang:?} \"$@\"", log_call(&clang));
     driver.script("logging-clang", &body)?;
     let declarations = "extern \"C\" __attribute__((device)) int __ockl_mul24_i32(int, int);\n\
                         __attribute__((device)) int twice(int x)";

@@ -197,10 +197,12 @@ fn bad_input_is_refused() -> Result<()> {
 
 fn sources_compile_side_by_side_within_cargos_limit() -> Result<()> {
     let driver = Driver::new()?;
+    let real = ["out_dir=.", "archs=gfx908", "code_object=real"];
+    driver.command().args(EMPTY).args(real).succeeds()?;
     // It waits for a second one, then leaves a third the time to start.
     driver.script(
         "clang++",
-        r#"case " $* " in *" -c "*) ;; *--hip-link*) for output; do :; done; echo code >"$output"; exit ;; *) exit 0 ;; esac
+        r#"case " $* " in *-###*) exit 0 ;; *" -c "*) ;; *--hip-link*) for output; do :; done; cp real.hsaco "$output"; exit ;; *) exit 0 ;; esac
         echo start >>jobs
         for _ in $(seq 600); do [ $(grep -c start jobs) -ge 2 ] && break; sleep 0.1; done
         sleep 0.2; echo end >>jobs
