@@ -68,7 +68,7 @@ pub fn describe(cargo: &mut Directives, installation: &Installation, environment
             cargo.add(key, &text);
         }
     }
-    if let Some(argument) = link::rpath_argument(cargo, installation, environment) {
+    if let Some(argument) = link::rpath_argument(cargo, installation.library_dir(), environment) {
         cargo.add("rpath_arg", &argument);
     }
 }

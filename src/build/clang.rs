@@ -1,6 +1,7 @@
 //! What a clang says about itself.
 
 use std::env::consts::EXE_SUFFIX;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -59,11 +60,17 @@ impl Clang {
         self.path(&question).filter(|archive| archive.is_file())
     }
 
+    /// The library `file` that it would link under `flags`, which go with the headers that it uses.
+    pub fn library(&self, file: &str, flags: &[OsString]) -> Option<PathBuf> {
+        let question = [flags, &[format!("-print-file-name={file}").into()]].concat();
+        (self.path(&question)).filter(|path| path.is_absolute() && path.is_file())
+    }
+
     pub fn resource_dir(&self) -> Option<PathBuf> {
         (self.path(&["-print-resource-dir"])).filter(|dir| dir.is_absolute())
     }
 
-    fn path(&self, question: &[&str]) -> Option<PathBuf> {
+    fn path(&self, question: &[impl AsRef<OsStr>]) -> Option<PathBuf> {
         let output = ask(&self.program, question).ok()?;
         Some(os_bytes::to_path(output.stdout.trim_ascii_end()))
     }
@@ -85,7 +92,7 @@ impl Clang {
     }
 }
 
-fn ask(program: &Path, arguments: &[&str]) -> Result<Output, String> {
+fn ask(program: &Path, arguments: &[impl AsRef<OsStr>]) -> Result<Output, String> {
     let mut command = Command::new(program);
     let reason = match command.args(arguments).stdin(Stdio::null()).output() {
         Ok(output) if output.status.success() => return Ok(output),

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::command::{Commands, Request};
-use super::context::{name_in_use, Context};
+use super::context::Context;
 use super::hip::{Headers, Hip};
-use super::{builtins, input, placeholder, redirect, validate, work_dir, Build, Error, ErrorKind};
+use super::{
+    builtins, cpp_library, input, placeholder, redirect, validate, work_dir, Build, Error,
+    ErrorKind,
+};
 use crate::directives::link;
 use crate::discover::shipped::PIN;
 use crate::discover::Environment;
@@ -45,9 +48,6 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
         link_hip(&hip, headers, context)?;
         headers
     };
-    if let Some(runtime) = cpp_runtime(build, &context.environment) {
-        context.cargo.add("rustc-link-lib", &runtime);
-    }
 
     let commands = Commands::prepare(request, &hip, headers, &output, context)?;
     let mut objects = commands.compile(&host_flags, context)?;
@@ -57,7 +57,9 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
     if build.load_at_run_time {
         objects = redirect::through_loader(&commands, &objects, headers, &host_flags, context)?;
     }
-    builtins::link(&commands.compiler.clang, &host_flags, &objects, context);
+    let clang = &commands.compiler.clang;
+    cpp_library::link(build, clang, &host_flags, &objects, context)?;
+    builtins::link(clang, &host_flags, &objects, context);
     let made = commands.work_dir().path().join(&file_name);
     archive(name, &objects, &made, context)?;
     // Another build may write to `out_dir` before rustc reads the library.
@@ -101,15 +103,6 @@ fn flags_for(environment: &Environment, features: &str) -> Vec<String> {
         flags.push("-fPIC".to_owned());
     }
     flags
-}
-
-/// The C++ runtime to link, if any. Objects for MSVC name theirs themselves.
-fn cpp_runtime(build: &Build, environment: &Environment) -> Option<String> {
-    let uses_libcxx = build.flags.iter().any(|flag| flag == "-stdlib=libc++")
-        || environment.target.triple.ends_with("-gnullvm");
-    let usual = if uses_libcxx { "c++" } else { "stdc++" };
-    let named = environment.text(&name_in_use(environment, "CXXSTDLIB"));
-    named.or_else(|| (!is_msvc(environment)).then(|| usual.to_owned()))
 }
 
 fn link_own(name: &str, context: &mut Context) -> Result<(), Error> {
@@ -193,21 +186,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_target_gets_its_flags_and_cpp_runtime() {
+    fn each_target_gets_its_flags() {
         #[rustfmt::skip]
         let cases = [
-            ("x86_64-unknown-linux-gnu", false, "", "-fPIC", Some("stdc++")),
-            ("riscv64gc-unknown-linux-gnu", true, "", "--target=riscv64-unknown-linux-gnu -fPIC", Some("stdc++")),
-            ("x86_64-pc-windows-msvc", false, "sse2", "--target=x86_64-pc-windows-msvc -fms-runtime-lib=dll", None),
-            ("x86_64-pc-windows-msvc", false, "crt-static,sse2", "--target=x86_64-pc-windows-msvc -fms-runtime-lib=static", None),
-            ("x86_64-pc-windows-gnu", false, "", "--target=x86_64-pc-windows-gnu", Some("stdc++")),
-            ("x86_64-pc-windows-gnullvm", true, "", "--target=x86_64-pc-windows-gnu", Some("c++")),
+            ("x86_64-unknown-linux-gnu", false, "", "-fPIC"),
+            ("riscv64gc-unknown-linux-gnu", true, "", "--target=riscv64-unknown-linux-gnu -fPIC"),
+            ("x86_64-pc-windows-msvc", false, "sse2", "--target=x86_64-pc-windows-msvc -fms-runtime-lib=dll"),
+            ("x86_64-pc-windows-msvc", false, "crt-static,sse2", "--target=x86_64-pc-windows-msvc -fms-runtime-lib=static"),
+            ("x86_64-pc-windows-gnu", false, "", "--target=x86_64-pc-windows-gnu"),
+            ("x86_64-pc-windows-gnullvm", true, "", "--target=x86_64-pc-windows-gnu"),
         ];
-        for (triple, is_cross_build, features, flags, runtime) in cases {
+        for (triple, is_cross_build, features, flags) in cases {
             let mut environment = Environment::for_target(triple);
             environment.is_cross_build = is_cross_build;
             assert_eq!(flags_for(&environment, features).join(" "), flags);
-            assert_eq!(cpp_runtime(&Build::new(), &environment).as_deref(), runtime);
         }
     }
 }

@@ -36,6 +36,7 @@ mod code_object;
 mod command;
 mod compiler;
 mod context;
+mod cpp_library;
 mod device_link;
 mod error;
 mod fingerprint;
@@ -253,7 +254,7 @@ impl Build {
 
     /// Makes a position-independent static library of host and device code, and returns its path.
     ///
-    /// Cargo is told to link it, the C++ runtime and compiler-rt's builtins. Without
+    /// Cargo is told to link it, the compiler's C++ library and compiler-rt's builtins. Without
     /// [`load_at_run_time`](Self::load_at_run_time) it also links HIP. The program then does not
     /// start without ROCm, and only the package's own programs, tests and cdylib get an rpath.
     ///

@@ -1,9 +1,10 @@
-//! Reads and renames the symbols that an object file leaves undefined.
+//! Reads, renames and hides the symbols of object files.
 
 use std::collections::BTreeMap;
 
-use object::read::elf::{FileHeader, SectionHeader};
-use object::{File, LittleEndian, Object, ObjectSymbol};
+use object::read::archive::ArchiveFile;
+use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::{elf, Endianness, File, LittleEndian, Object, ObjectSymbol};
 
 /// A host object in ELF or COFF.
 pub struct HostObject<'a> {
@@ -95,6 +96,36 @@ impl<'a> HostObject<'a> {
         put(&mut bytes, strings, &length.to_le_bytes())?;
         Some(bytes)
     }
+}
+
+/// Gives hidden visibility to all that the ELF objects in `archive` define.
+pub fn hide_definitions(archive: &mut [u8]) -> Option<()> {
+    /// Where `st_other` lies in a symbol.
+    const VISIBILITY_FIELD: usize = 5;
+
+    let mut places = Vec::new();
+    for member in ArchiveFile::parse(&*archive).ok()?.members() {
+        let member = member.ok()?;
+        let data = member.data(&*archive).ok()?;
+        let header = elf::FileHeader64::<Endianness>::parse(data).ok()?;
+        let endian = header.endian().ok()?;
+        let sections = header.sections(endian, data).ok()?;
+        let table = sections.symbols(endian, data, elf::SHT_SYMTAB).ok()?;
+        for (index, symbol) in table.iter().enumerate() {
+            if !symbol.is_local() && !symbol.is_undefined(endian) {
+                let section = sections.section(table.section()).ok()?;
+                let first = member.file_range().0 + section.sh_offset(endian);
+                places.push(first as usize + index * size_of_val(symbol) + VISIBILITY_FIELD);
+            }
+        }
+    }
+    for at in places {
+        const HIDDEN: u8 = 2;
+        let field = archive.get_mut(at)?;
+        // The other bits are the processor's.
+        *field = *field & !3 | HIDDEN;
+    }
+    Some(())
 }
 
 /// Adds `name` to the string table that begins at `table`, and returns its offset there.

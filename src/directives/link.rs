@@ -21,36 +21,44 @@ pub fn to(
     installation: &Installation,
     environment: &Environment,
 ) -> Result<(), String> {
-    let (dir, names) = if environment.target.is_windows() {
+    let libraries = if environment.target.is_windows() {
         import_libraries(installation)?
     } else {
-        write_linker_scripts(cargo, installation)?
+        let runtime = installation.runtime_library();
+        let hiprtc = installation
+            .hiprtc_library()
+            .filter(|&hiprtc| hiprtc != runtime);
+        let hiprtc = hiprtc.map(|hiprtc| ("hiprtc", hiprtc));
+        write_linker_scripts(cargo, hiprtc.into_iter().chain([("amdhip64", runtime)]))?
     };
+    with_rpath(cargo, libraries, installation.library_dir(), environment)
+}
+
+/// Links to `libraries`, and gives the package's own programs an rpath to `rpath`.
+pub fn with_rpath(
+    cargo: &mut Directives,
+    (dir, names): Libraries,
+    rpath: &Path,
+    environment: &Environment,
+) -> Result<(), String> {
     let dir = cargo.path_text(&dir).ok_or_else(|| unusable_path(&dir))?;
     cargo.add("rustc-link-search", &format!("native={dir}"));
     for name in names {
         cargo.add("rustc-link-lib", &format!("dylib={name}"));
     }
-    if let Some(argument) = rpath_argument(cargo, installation, environment) {
+    if let Some(argument) = rpath_argument(cargo, rpath, environment) {
         cargo.add("rustc-link-arg", &argument);
     }
     Ok(())
 }
 
-/// The one argument to the linker driver that lets a program find `installation` when it starts.
-pub fn rpath_argument(
-    cargo: &Directives,
-    installation: &Installation,
-    environment: &Environment,
-) -> Option<String> {
+/// The one argument to the linker driver that lets a program find the libraries in `dir` when it starts.
+pub fn rpath_argument(cargo: &Directives, dir: &Path, environment: &Environment) -> Option<String> {
     if environment.target.is_windows() || environment.is_cross_build {
         return None;
     }
     // `-Wl,` would split the path at its commas.
-    Some(format!(
-        "--for-linker=-rpath={}",
-        cargo.path_text(installation.library_dir())?
-    ))
+    Some(format!("--for-linker=-rpath={}", cargo.path_text(dir)?))
 }
 
 /// A folder for the linker to search, and the libraries to take from it.
@@ -74,18 +82,13 @@ fn import_libraries(installation: &Installation) -> Result<Libraries, String> {
 ///
 /// Putting the library's own folder on the search path would also offer the linker everything else
 /// in it, such as conda's libstdc++. A symbolic link would change what `$ORIGIN` means.
-fn write_linker_scripts(
+pub fn write_linker_scripts<'a>(
     cargo: &Directives,
-    installation: &Installation,
+    libraries: impl IntoIterator<Item = (&'static str, &'a Path)>,
 ) -> Result<Libraries, String> {
     const DIR: &str = "hip-libraries";
-    let runtime = installation.runtime_library();
-    let hiprtc = installation
-        .hiprtc_library()
-        .filter(|&hiprtc| hiprtc != runtime);
     let mut names = Vec::new();
-    for (name, library) in [("hiprtc", hiprtc), ("amdhip64", Some(runtime))] {
-        let Some(library) = library else { continue };
+    for (name, library) in libraries {
         let path = os_bytes::from_os(library.as_os_str());
         if path.contains(&b'"') {
             return Err(unusable_path(library));

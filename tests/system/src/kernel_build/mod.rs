@@ -1,6 +1,7 @@
 //! Feature `build`, with a real clang and a real HIP that lie in separate prefixes.
 
 mod archs;
+mod cpp_library;
 pub mod driver;
 mod incremental;
 mod no_toolchain;
@@ -17,6 +18,7 @@ const HIP: &str = "6.4";
 pub fn tests() -> Vec<Test> {
     let groups = [
         packages::tests(),
+        cpp_library::tests(),
         run_time::tests(),
         no_toolchain::tests(),
         incremental::tests(),
