@@ -1,14 +1,12 @@
 //! The causes of failure that hiprtc does not name itself.
 
+use std::env;
 use std::ffi::CStr;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, fs, process};
 
 use super::input::Input;
-use super::invalid;
+use super::{invalid, temporary};
 use crate::discover::Version;
-use crate::text::{printable, shown};
+use crate::text::printable;
 use crate::{Error, Runtime};
 
 /// From HIP 6.4 on, comgr aborts if it cannot name the working folder.
@@ -26,7 +24,7 @@ pub fn of_compilation(error: Error, log: String, input: &Input, runtime: &Runtim
     let cause = if log.contains("error") {
         missing_headers(&log, runtime)
     } else {
-        unusable_temporary_dir().or_else(|| {
+        temporary::Folder::new().err().or_else(|| {
             let advice = "hiprtc gave no reason. Check that every option leads to a code object \
                           (-E and -fsyntax-only do not), or set AMD_COMGR_REDIRECT_LOGS=stderr and \
                           AMD_COMGR_EMIT_VERBOSE_LOGS=1 to watch its steps";
@@ -75,33 +73,4 @@ fn missing_headers(log: &str, runtime: &Runtime) -> Option<String> {
         return None;
     }
     Some(crate::get_hip_include_path().err()?.to_string())
-}
-
-/// Tries what comgr does: to make a folder in the temporary folder, and a file in that.
-fn unusable_temporary_dir() -> Option<String> {
-    static TRIES: AtomicUsize = AtomicUsize::new(0);
-
-    // In LLVM's order, which on Linux has more names than `env::temp_dir` reads.
-    let variables: &[&str] = if cfg!(windows) {
-        &["TMP", "TEMP", "USERPROFILE"]
-    } else {
-        &["TMPDIR", "TMP", "TEMP", "TEMPDIR"]
-    };
-    let (variable, dir) = variables
-        .iter()
-        .find_map(|&name| Some((name, PathBuf::from(env::var_os(name)?))))
-        .unwrap_or_else(|| (variables[0], env::temp_dir()));
-
-    let number = TRIES.fetch_add(1, Ordering::Relaxed);
-    let own = dir.join(format!("rocm-hip-sys-{}-{number}", process::id()));
-    let tried = fs::create_dir(&own).and_then(|()| {
-        let written = fs::write(own.join("test"), "test");
-        let _ = fs::remove_dir_all(&own);
-        written
-    });
-    let (error, dir) = (tried.err()?, shown(&dir));
-    Some(format!(
-        "hiprtc cannot write to the temporary folder {dir}: {error}; \
-         set {variable} to a folder that exists and is writable"
-    ))
 }

@@ -32,6 +32,7 @@ mod failure;
 mod hiprtc;
 mod input;
 mod target;
+mod temporary;
 mod trial;
 
 use std::collections::BTreeMap;

@@ -1,9 +1,11 @@
 //! Runs a closure in a copy of this process, to see whether it returns.
 
-use std::ffi::{c_int, c_uint, c_ulong};
+use std::ffi::{c_char, c_int, c_uint, c_ulong, CStr, CString};
 use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::io::AsRawFd;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::ptr;
 use std::time::Duration;
 
@@ -27,21 +29,24 @@ extern "C" {
     fn fork() -> c_int;
     fn kill(process: c_int, signal: c_int) -> c_int;
     fn prctl(option: c_int, ...) -> c_int;
+    fn setenv(name: *const c_char, value: *const c_char, overwrite: c_int) -> c_int;
     fn signal(signal: c_int, handler: usize) -> usize;
     fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
 }
 
 /// What `work` printed, if it ended its process. `None` if it returned, or if that cannot be told.
+/// Its temporary files go to `temporary_dir`.
 ///
 /// Call it on a thread of this crate's own: `exit` runs the calling thread's destructors.
-pub fn output_if_fatal(work: impl FnOnce()) -> Option<String> {
+pub fn output_if_fatal(temporary_dir: &Path, work: impl FnOnce()) -> Option<String> {
+    let temporary_dir = CString::new(temporary_dir.as_os_str().as_bytes()).ok()?;
     let (mut ours, theirs) = UnixStream::pair().ok()?;
     ours.set_read_timeout(Some(TIME_LIMIT)).ok()?;
     // SAFETY: the copy never returns to the program's code. It uses the allocator, which the C
     // library keeps usable across a fork, and the compiler, which touches no GPU.
     let child = match unsafe { fork() } {
         -1 => return None,
-        0 => be_the_copy(theirs, work),
+        0 => be_the_copy(theirs, &temporary_dir, work),
         child => child,
     };
     drop(theirs);
@@ -62,14 +67,17 @@ pub fn output_if_fatal(work: impl FnOnce()) -> Option<String> {
         .then(|| String::from_utf8_lossy(&output).into_owned())
 }
 
-fn be_the_copy(mut parent: UnixStream, work: impl FnOnce()) -> ! {
+fn be_the_copy(mut parent: UnixStream, temporary_dir: &CStr, work: impl FnOnce()) -> ! {
     extern "C" fn leave() {
         // SAFETY: it takes a number, and ends only this copy.
         unsafe { _exit(0) }
     }
 
-    // SAFETY: all take numbers or a function of the right type, and change only this copy.
+    // SAFETY: all take numbers, C strings or a function of the right type, and change only this
+    // copy, which has one thread.
     unsafe {
+        // `env::set_var` would wait for a lock that another thread may have held at the fork.
+        setenv(b"TMPDIR\0".as_ptr().cast(), temporary_dir.as_ptr(), 1);
         dup2(parent.as_raw_fd(), 1);
         dup2(parent.as_raw_fd(), 2);
         // The last handler runs first, so none of the program's runs and no buffer is written twice.

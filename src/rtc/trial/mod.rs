@@ -11,9 +11,9 @@ use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::input::Input;
-use super::invalid;
+use super::{invalid, temporary};
 use crate::text::printable;
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// The prefixes of the options that at worst give an error in the log. Most programs use no others.
 const HARMLESS: [&str; 17] = [
@@ -62,7 +62,9 @@ pub fn source() -> CString {
 /// Fails if `compile` would end the process.
 pub fn run(input: &Input, compile: impl FnOnce()) -> Result<(), Error> {
     let mut options = deciding_options(input);
-    let Some(output) = output_if_fatal(compile) else {
+    // A compiler that ends its process removes none of its files.
+    let folder = temporary::Folder::new().map_err(|cause| Error::new(ErrorKind::Hiprtc, cause))?;
+    let Some(output) = output_if_fatal(folder.path(), compile) else {
         tried().push(options);
         return Ok(());
     };
@@ -90,7 +92,7 @@ pub fn run(input: &Input, compile: impl FnOnce()) -> Result<(), Error> {
 use fork::output_if_fatal;
 
 #[cfg(not(target_os = "linux"))]
-fn output_if_fatal(_: impl FnOnce()) -> Option<String> {
+fn output_if_fatal(_: &std::path::Path, _: impl FnOnce()) -> Option<String> {
     None
 }
 

@@ -1,9 +1,10 @@
 //! `rtc::Program`, on the hiprtc of real releases.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{ensure, Result};
 use common::process::Run;
 use downloads::RUNTIMES;
 use testbed::package::Package;
@@ -45,13 +46,21 @@ fn rtc_checks(release: &str) -> Result<Command> {
 }
 
 fn checks(release: &str) -> Result<()> {
-    let dir = tempfile::tempdir()?;
+    let (working, dir) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let mut command = rtc_checks(release)?;
-    command.current_dir(dir.path()).env("TMPDIR", dir.path());
+    command
+        .current_dir(working.path())
+        .env("TMPDIR", dir.path());
     command
         .succeeds()?
         .says("all checks passed")?
         .never_says("LLVM")?;
+    is_empty(dir.path())
+}
+
+fn is_empty(temporary_dir: &Path) -> Result<()> {
+    let left: Vec<_> = fs::read_dir(temporary_dir)?.collect();
+    ensure!(left.is_empty(), "temporary files are left: {left:?}");
     Ok(())
 }
 
@@ -109,5 +118,5 @@ fn a_fatal_option_in_a_variable_is_refused() -> Result<()> {
         .succeeds()?
         .says("InvalidInput: hiprtc would end the process")?
         .says("HIPRTC_COMPILE_OPTIONS_APPEND")?;
-    Ok(())
+    is_empty(dir.path())
 }
