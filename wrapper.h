@@ -3,6 +3,13 @@
 #define __HIP_PLATFORM_AMD__
 #endif
 
+/* Unless told otherwise, the headers of HIP 7.17 and later show the next major's API, as inline functions that
+   take the place of some that the library exports. */
+#include <hip/hip_version.h>
+#if HIP_VERSION_MAJOR >= 7 && !defined(HIP_TARGET_API_VERSION)
+#define HIP_TARGET_API_VERSION (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR)
+#endif
+
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::generate::api::{only_adds_const, Api, Key, Kind};
 use super::generate::{self, libclang, render};
+use super::shipped_functions;
 use crate::directives::Directives;
 use crate::discover::{Environment, Installation};
 use crate::text::shown;
@@ -45,7 +45,7 @@ pub fn generate(
         )
     })?;
 
-    keep_shipped_const(&mut api);
+    shipped_functions::keep(&mut api, version).map_err(|error| error.to_string())?;
 
     let forms = api.entries.iter().map(|(key, sources)| render::Form {
         key,
@@ -58,28 +58,6 @@ pub fn generate(
     }
     cargo.add("rustc-cfg", "generated_bindings");
     Ok(())
-}
-
-/// The shipped bindings take `*const` wherever a later release does. Code that relies on that must
-/// go on compiling when some other package turns this feature on.
-fn keep_shipped_const(api: &mut Api) {
-    let lines = include_str!("../bindings/functions.rs").lines();
-    for shipped in lines.filter_map(|line| Some(&line[line.find("] fn ")? + 2..])) {
-        let name = shipped
-            .split([' ', '('])
-            .nth(1)
-            .unwrap_or_default()
-            .to_owned();
-        let kind = Kind::Function;
-        match api
-            .entries
-            .get_mut(&Key { kind, name })
-            .map(Vec::as_mut_slice)
-        {
-            Some([source]) if only_adds_const(shipped, source) => *source = shipped.to_owned(),
-            _ => {}
-        }
-    }
 }
 
 /// Where the libclang of the HIP compiler would be. In a cross build that is the host's compiler.

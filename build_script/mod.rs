@@ -8,3 +8,5 @@ pub mod from_headers;
 mod generate;
 pub mod metadata;
 pub mod selection;
+#[cfg(feature = "bindgen")]
+mod shipped_functions;

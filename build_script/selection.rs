@@ -20,8 +20,7 @@ impl Minimum {
 
     /// The set for `installation`, or else the newest, unless the features ask for a newer.
     pub fn select(self, installation: Option<&Installation>) -> Set {
-        let newest = SETS[SETS.len() - 1];
-        let set = installation.map_or(newest, |found| shipped::select(found.version()));
+        let set = installation.map_or(shipped::NEWEST, |found| shipped::select(found.version()));
         set.max(self.0.unwrap_or(set))
     }
 

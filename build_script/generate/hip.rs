@@ -9,7 +9,7 @@ const OTHER_NAMES: &str =
     "_*i?(hip|HIP).*|dim3|GL(uint|enum)|(surface|texture)Reference|USE_PEER_NON_UNIFIED";
 
 /// Compiler switches and message texts, which are no part of the API.
-const INTERNAL_NAMES: &str = "__HIP_.*|.*DEPRECATED_MSG";
+const INTERNAL_NAMES: &str = "__HIP_.*|HIP_TARGET_API_VERSION|.*DEPRECATED_MSG";
 
 pub const SUBJECT: Subject = Subject {
     libraries: &ALL,

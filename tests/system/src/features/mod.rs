@@ -2,7 +2,10 @@
 
 mod minimum;
 
+use std::fs;
+
 use anyhow::{ensure, Result};
+use regex::Regex;
 
 use super::launch::{self, Programs, SAXPY_IS_RIGHT};
 use crate::harness::{tests, Test};
@@ -10,7 +13,9 @@ use crate::support::mock;
 use crate::support::probe::{self, require_no_rocm, Probe};
 use crate::support::rearranged::install_libraries;
 use common::clean_env::without_rocm;
+use common::files::copy_tree;
 use common::process::Run;
+use common::version::Version;
 use generator::hip;
 use testbed::package::Package;
 
@@ -27,6 +32,7 @@ pub fn tests() -> Vec<Test> {
     ));
     tests.extend(tests![
         bindgen_makes_an_unknown_major_known,
+        bindgen_keeps_the_functions_that_newer_headers_hide,
         bindgen_names_what_it_lacks
     ]);
     tests.extend(minimum::tests());
@@ -124,6 +130,49 @@ fn bindgen_makes_an_unknown_major_known() -> Result<()> {
         .succeeds()?
         .says("bindings: 6.4")?;
     Ok(())
+}
+
+/// The headers of 7.2 as HIP 7.17's, which no registry has. Those hide `hipMemAdvise` unless a macro
+/// asks for an API before HIP 8. Here one more function is hidden whatever the macro says.
+fn bindgen_keeps_the_functions_that_newer_headers_hide() -> Result<()> {
+    let (dir, release) = (tempfile::tempdir()?, downloads::fetch("7.2")?);
+    let headers = dir.path().join("include/hip");
+    copy_tree(&release.include_dir().join("hip"), &headers)?;
+    let with_the_macro =
+        "\n#if HIP_TARGET_API_VERSION == 717\n$0 hipError_t hipOfThisApi(void);\n#endif\n";
+    for (header, pattern, replacement) in [
+        ("hip_version.h", r"(define HIP_VERSION_MINOR) .*", "$1 17"),
+        ("hip_runtime_api.h", r"hipError_t hipMemAdvise\([^;]*;", with_the_macro),
+        (
+            "hip_runtime_api.h",
+            r"hipError_t hipMemPrefetchAsync\([^;]*;",
+            "static inline hipError_t hipMemPrefetchAsync(hipMemLocation to) { return hipSuccess; }",
+        ),
+    ] {
+        let text = fs::read_to_string(headers.join(header))?;
+        let changed = Regex::new(pattern)?.replace(&text, replacement);
+        ensure!(changed != text, "{header} lacks {pattern}");
+        fs::write(headers.join(header), &*changed)?;
+    }
+    let options = ["-DRUNTIME", "-DVERSION=71700000"];
+    let runtime = dir.path().join("lib/libamdhip64.so.7");
+    mock::build("cc", Version(5, 7), &options, &runtime)?;
+
+    let package = Package::with_features(&["bindgen"])?;
+    package.write(
+        "src/lib.rs",
+        "use rocm_hip_sys::*;\n\
+         pub unsafe fn advise(memory: *const std::ffi::c_void) -> [hipError_t; 3] {\n\
+             let advised = hipMemAdvise(memory, 1, hipMemAdviseSetReadMostly, 0);\n\
+             [advised, hipMemPrefetchAsync(memory, 1, 0, std::ptr::null_mut()), hipOfThisApi()]\n\
+         }",
+    )?;
+    let mut cargo = package.cargo("build");
+    cargo.env("ROCM_PATH", dir.path());
+    cargo
+        .env("HIP_CLANG_PATH", compiler_dir()?)
+        .succeeds()
+        .map(drop)
 }
 
 fn bindgen_names_what_it_lacks() -> Result<()> {
