@@ -12,7 +12,7 @@ macro_rules! include_library {
         #[allow(unused_imports)]
         use crate::{
             declare::*,
-            versions::{Change::*, Loaded, Release},
+            versions::{changed, Change::*, Loaded, Release},
         };
         use rocm_hip_sys::library::{Description, LazyLibrary};
         use rocm_hip_sys::{Error, Library};
@@ -24,13 +24,20 @@ macro_rules! include_library {
 
 /// The loader's state for one library, and the functions that every module has.
 macro_rules! library {
-    (title: $title:literal, description: $description:expr, $(status: $status:ident,)?) => {
-        static LIBRARY: LazyLibrary = LazyLibrary::new($description)
-            $(.status_names($status::NAMES))?
-            .accepting(|library| Loaded::new($title, RELEASES, library)?.counts_as().map(drop))
-            .resolving(|library, function| {
-                Loaded::new($title, RELEASES, library)?.symbol(function, library.symbol(function).is_ok())
-            });
+    (title: $title:literal, description: $description:expr, $(status: $status:ident, status_names: $names:expr,)?) => {
+        static LIBRARY: LazyLibrary = described().resolving(|library, function| {
+            loaded(library)?.symbol(function, library.symbol(function).is_ok())
+        });
+
+        const fn described() -> LazyLibrary {
+            LazyLibrary::new($description)
+                $(.status_names($names))?
+                .accepting(|library| loaded(library)?.counts_as().map(drop))
+        }
+
+        fn loaded(library: Library) -> Result<Loaded<'static>, String> {
+            Loaded::new($title, RELEASES, library)
+        }
 
         #[doc = concat!("Loads HIP and ", $title, ", or says what is wrong and what to install.")]
         ///
@@ -66,10 +73,56 @@ macro_rules! library {
     };
 }
 
-/// A block of functions. `$refused` makes the result of a call that is refused.
+/// The state of a library whose releases differ in their enumerators.
+macro_rules! translator {
+    () => {
+        static TRANSLATOR: crate::translator::Translator =
+            crate::translator::Translator::new(&LIBRARY, loaded);
+
+        static REFUSING: LazyLibrary = described().resolving(crate::translator::pending_refusal);
+    };
+}
+
+/// A block of functions. `$refused` makes the result of a call that is refused. Brackets after it
+/// hold what `translated_call!` does with the arguments.
 macro_rules! functions {
     ($refused:ident; $($functions:tt)*) => {
         rocm_hip_sys::lazy_functions! { library: LIBRARY, refused: $refused; $($functions)* }
+    };
+    ($refused:ident, $how:tt; $(
+        $(#[$attribute:meta])* pub fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;
+    )*) => {$(
+        $(#[$attribute])*
+        #[inline]
+        #[allow(clippy::missing_safety_doc, clippy::too_many_arguments)]
+        pub unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
+            // Within this body, the name is that of the untranslated function.
+            functions! { $refused; fn $name($($parameter: $type),*) -> $result; }
+            static REFUSED: rocm_hip_sys::library::Function =
+                rocm_hip_sys::library::Function::new(&REFUSING, stringify!($name));
+
+            let result = TRANSLATOR.table().and_then(|table| {
+                // SAFETY: the caller vouches for the arguments, which keep their meaning.
+                unsafe { translated_call!(table, $how, $name($($parameter),*)) }
+            });
+            result.unwrap_or_else(|reason| $refused(crate::translator::refuse(&REFUSED, reason), &REFUSED))
+        }
+    )*};
+}
+
+/// Makes `$call` with the library's own number for each `$value`, or returns the reason to refuse it.
+/// An adapter comes first: it sees the caller's numbers, and makes the call through a closure.
+macro_rules! translated_call {
+    ($table:ident, [translating($($value:ident: $enum:ident),*)], $call:expr) => {{
+        $(let $value = $enum($table.to_library(stringify!($enum), $value.0)?);)*
+        Ok($call)
+    }};
+    ($table:ident, [
+        translating $values:tt through $adapter:ident($($read:ident),*) replacing($($replaced:ident),*)
+    ], $call:expr) => {
+        adapters::$adapter($table, $($read,)* |$($replaced),*| {
+            translated_call!($table, [translating $values], $call)
+        })
     };
 }
 

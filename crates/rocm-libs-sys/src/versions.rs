@@ -1,4 +1,5 @@
-//! Which of the compared releases a loaded library is, and what that means for each function.
+//! Which of the compared releases a loaded library is, and what that means for each function
+//! and enumerator.
 
 use std::env;
 
@@ -7,7 +8,7 @@ use rocm_hip_sys::Library;
 const OVERRIDE: &str = "ROCM_LIBS_SYS_ASSUME_HIP";
 
 /// The version of HIP whose libraries the bindings were made from.
-const BASE: (u32, u32) = (7, 2);
+pub const BASE: (u32, u32) = (7, 2);
 
 /// A release of one library that the generator compared with the bindings.
 pub struct Release {
@@ -16,6 +17,33 @@ pub struct Release {
     pub soname: u32,
     /// Sorted by name. A function that is not here has the bindings' name and ABI.
     pub changes: &'static [(&'static str, Change)],
+    /// An enumerator that is not here has the bindings' number.
+    pub enumerators: &'static [Changed],
+}
+
+/// An enumerator of the bindings that a release lacks or numbers differently.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Changed {
+    /// The name of the enum.
+    pub of: &'static str,
+    pub name: &'static str,
+    pub ours: u32,
+    /// `None` if the release lacks it.
+    pub theirs: Option<u32>,
+}
+
+pub const fn changed(
+    of: &'static str,
+    name: &'static str,
+    ours: u32,
+    theirs: Option<u32>,
+) -> Changed {
+    Changed {
+        of,
+        name,
+        ours,
+        theirs,
+    }
 }
 
 pub enum Change {
@@ -27,8 +55,8 @@ pub enum Change {
 
 /// What is known of a loaded library.
 pub struct Loaded<'a> {
-    title: &'a str,
-    releases: &'a [Release],
+    pub title: &'a str,
+    pub releases: &'a [Release],
     hip: (u32, u32),
     soname: Option<&'a str>,
     /// The value of the override, if it is set.
@@ -63,18 +91,26 @@ impl<'a> Loaded<'a> {
         if self.releases.iter().any(fits) {
             return Ok(self.hip);
         }
-        let is_assumed = |release: &&Release| {
-            let assumed = self.assumed.as_deref().unwrap_or_default();
-            let numbers = assumed.trim_start_matches(['v', 'V']).split('.');
-            numbers
-                .take(2)
-                .map(str::parse)
-                .eq([Ok(release.hip.0), Ok(release.hip.1)])
-        };
-        let assumed = self.releases.iter().find(is_assumed);
+        let assumed = self.assumed.as_deref().and_then(|text| {
+            let mut numbers = text.trim_start_matches(['v', 'V']).split('.');
+            Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+        });
         assumed
-            .map(|release| release.hip)
+            .filter(|&hip| self.neighbours(hip).next().is_some())
             .ok_or_else(|| self.why_unknown())
+    }
+
+    /// The releases that judge the version `hip`: its own, or else the next older and the next newer
+    /// of its major. Nothing tells when a change between those two came, so the tables of both apply.
+    pub fn neighbours(&self, hip: (u32, u32)) -> impl Iterator<Item = &'a Release> {
+        let mut of_its_major = self
+            .releases
+            .iter()
+            .filter(|release| release.hip.0 == hip.0);
+        let older = of_its_major.clone().rfind(|release| release.hip < hip);
+        let newer = of_its_major.find(|release| release.hip >= hip);
+        let is_its_own = newer.is_some_and(|release| release.hip == hip);
+        older.filter(|_| !is_its_own).into_iter().chain(newer)
     }
 
     fn why_unknown(&self) -> String {
@@ -108,10 +144,7 @@ impl<'a> Loaded<'a> {
     ) -> Result<&'static str, String> {
         let hip = self.counts_as()?;
         let mut symbol = function;
-        // Nothing tells when a change came, so it counts for all of its major on that side of the base.
-        let applies =
-            |release: &&Release| release.hip.0 == hip.0 && release.hip.cmp(&BASE) == hip.cmp(&BASE);
-        for release in self.releases.iter().filter(applies) {
+        for release in self.neighbours(hip) {
             let Ok(index) = release
                 .changes
                 .binary_search_by_key(&function, |(name, _)| name)
@@ -150,16 +183,19 @@ mod tests {
                 ("gemm", Routed("gemm_v2")),
                 ("odd", Refused("T grew")),
             ],
+            enumerators: &[],
         },
         Release {
             hip: (7, 2),
             soname: 3,
             changes: &[],
+            enumerators: &[],
         },
         Release {
             hip: (7, 15),
             soname: 3,
             changes: &[("gemm", Refused("E moved"))],
+            enumerators: &[],
         },
     ];
 
@@ -181,7 +217,7 @@ mod tests {
     }
 
     #[test]
-    fn each_version_gets_the_table_on_its_side_of_the_base() {
+    fn each_version_gets_the_tables_of_its_neighbours() {
         for (hip, soname, expected) in [
             ((6, 0), Some("libx.so.2"), Some("gemm_v2")),
             ((6, 4), None, Some("gemm_v2")),
@@ -221,8 +257,12 @@ mod tests {
                 reason.contains(&named) && reason.contains(OVERRIDE),
                 "{reason}"
             );
-            for (assumed, expected) in [("6.4", "gemm_v2"), ("v6.4.3", "gemm_v2"), ("7.2", "gemm")]
-            {
+            for (assumed, expected) in [
+                ("6.4", "gemm_v2"),
+                ("v6.4.3", "gemm_v2"),
+                ("6.2", "gemm_v2"),
+                ("7.2", "gemm"),
+            ] {
                 assert_eq!(
                     symbol(hip, Some(soname), Some(assumed), "gemm"),
                     Ok(expected)

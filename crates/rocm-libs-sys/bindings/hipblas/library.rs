@@ -7,6 +7,20 @@ library! {
         .when_function_is_missing(7)
         .when_abi_differs(7),
     status: hipblasStatus_t,
+    status_names: &[
+        (0, "HIPBLAS_STATUS_SUCCESS"),
+        (1, "HIPBLAS_STATUS_NOT_INITIALIZED"),
+        (2, "HIPBLAS_STATUS_ALLOC_FAILED"),
+        (3, "HIPBLAS_STATUS_INVALID_VALUE"),
+        (4, "HIPBLAS_STATUS_MAPPING_ERROR"),
+        (5, "HIPBLAS_STATUS_EXECUTION_FAILED"),
+        (6, "HIPBLAS_STATUS_INTERNAL_ERROR"),
+        (7, "HIPBLAS_STATUS_NOT_SUPPORTED"),
+        (8, "HIPBLAS_STATUS_ARCH_MISMATCH"),
+        (9, "HIPBLAS_STATUS_HANDLE_IS_NULLPTR"),
+        (10, "HIPBLAS_STATUS_INVALID_ENUM"),
+        (11, "HIPBLAS_STATUS_UNKNOWN"),
+    ],
 }
 const RELEASES: &[Release] = &[
     Release { hip: (6, 4), soname: 2, changes: &[
@@ -62,9 +76,12 @@ const RELEASES: &[Release] = &[
         ("hipblasTrsmBatchedEx", Routed("hipblasTrsmBatchedEx_v2")),
         ("hipblasTrsmEx", Routed("hipblasTrsmEx_v2")),
         ("hipblasTrsmStridedBatchedEx", Routed("hipblasTrsmStridedBatchedEx_v2")),
+    ], enumerators: &[
     ] },
     Release { hip: (7, 2), soname: 3, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 15), soname: 3, changes: &[
+    ], enumerators: &[
     ] },
 ];

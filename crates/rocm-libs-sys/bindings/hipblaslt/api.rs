@@ -81,22 +81,22 @@ c_enum! { #[doc = "In CUDA: `cublasLtEpilogue_t`."] #[doc(alias("cublasLtEpilogu
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_RELU_BIAS`."] #[doc(alias("CUBLASLT_EPILOGUE_RELU_BIAS"))] HIPBLASLT_EPILOGUE_RELU_BIAS = 6,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_GELU`."] #[doc(alias("CUBLASLT_EPILOGUE_GELU"))] HIPBLASLT_EPILOGUE_GELU = 32,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_GELU_BIAS`."] #[doc(alias("CUBLASLT_EPILOGUE_GELU_BIAS"))] HIPBLASLT_EPILOGUE_GELU_BIAS = 36,
-    #[doc = "In CUDA: `CUBLASLT_EPILOGUE_RELU_AUX`."] #[doc(alias("CUBLASLT_EPILOGUE_RELU_AUX"))] HIPBLASLT_EPILOGUE_RELU_AUX = 130,
-    #[doc = "In CUDA: `CUBLASLT_EPILOGUE_RELU_AUX_BIAS`."] #[doc(alias("CUBLASLT_EPILOGUE_RELU_AUX_BIAS"))] HIPBLASLT_EPILOGUE_RELU_AUX_BIAS = 134,
+    #[doc = "In CUDA: `CUBLASLT_EPILOGUE_RELU_AUX`. With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] #[doc(alias("CUBLASLT_EPILOGUE_RELU_AUX"))] HIPBLASLT_EPILOGUE_RELU_AUX = 130,
+    #[doc = "In CUDA: `CUBLASLT_EPILOGUE_RELU_AUX_BIAS`. With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] #[doc(alias("CUBLASLT_EPILOGUE_RELU_AUX_BIAS"))] HIPBLASLT_EPILOGUE_RELU_AUX_BIAS = 134,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_GELU_AUX`."] #[doc(alias("CUBLASLT_EPILOGUE_GELU_AUX"))] HIPBLASLT_EPILOGUE_GELU_AUX = 160,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_GELU_AUX_BIAS`."] #[doc(alias("CUBLASLT_EPILOGUE_GELU_AUX_BIAS"))] HIPBLASLT_EPILOGUE_GELU_AUX_BIAS = 164,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_DGELU`."] #[doc(alias("CUBLASLT_EPILOGUE_DGELU"))] HIPBLASLT_EPILOGUE_DGELU = 192,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_DGELU_BGRAD`."] #[doc(alias("CUBLASLT_EPILOGUE_DGELU_BGRAD"))] HIPBLASLT_EPILOGUE_DGELU_BGRAD = 208,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_BGRADA`."] #[doc(alias("CUBLASLT_EPILOGUE_BGRADA"))] HIPBLASLT_EPILOGUE_BGRADA = 256,
     #[doc = "In CUDA: `CUBLASLT_EPILOGUE_BGRADB`."] #[doc(alias("CUBLASLT_EPILOGUE_BGRADB"))] HIPBLASLT_EPILOGUE_BGRADB = 512,
-    HIPBLASLT_EPILOGUE_SWISH_EXT = 65536,
-    HIPBLASLT_EPILOGUE_SWISH_BIAS_EXT = 65540,
-    HIPBLASLT_EPILOGUE_CLAMP_EXT = 131072,
-    HIPBLASLT_EPILOGUE_CLAMP_BIAS_EXT = 131076,
-    HIPBLASLT_EPILOGUE_CLAMP_AUX_EXT = 131200,
-    HIPBLASLT_EPILOGUE_CLAMP_AUX_BIAS_EXT = 131204,
-    HIPBLASLT_EPILOGUE_SIGMOID_EXT = 262144,
-    HIPBLASLT_EPILOGUE_SIGMOID_BIAS_EXT = 262148,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] HIPBLASLT_EPILOGUE_SWISH_EXT = 65536,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] HIPBLASLT_EPILOGUE_SWISH_BIAS_EXT = 65540,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] HIPBLASLT_EPILOGUE_CLAMP_EXT = 131072,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] HIPBLASLT_EPILOGUE_CLAMP_BIAS_EXT = 131076,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] HIPBLASLT_EPILOGUE_CLAMP_AUX_EXT = 131200,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] HIPBLASLT_EPILOGUE_CLAMP_AUX_BIAS_EXT = 131204,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0, 7.1 it is missing, and a call with it is refused. With HIP 7.15 it is translated to 1024."] HIPBLASLT_EPILOGUE_SIGMOID_EXT = 262144,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0, 7.1 it is missing, and a call with it is refused. With HIP 7.15 it is missing, and a call with it is refused."] HIPBLASLT_EPILOGUE_SIGMOID_BIAS_EXT = 262148,
 } }
 pub type hipblasLtFloat = f32;
 pub type hipblasLtHalf = _hipblasLtHalf;
@@ -119,14 +119,14 @@ c_enum! { #[doc = "In CUDA: `cublasLtMatmulDescAttributes_t`."] #[doc(alias("cub
     #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD`."] #[doc(alias("CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD"))] HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD = 11,
     #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE`."] #[doc(alias("CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE"))] HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE = 12,
     #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_POINTER_MODE`."] #[doc(alias("CUBLASLT_MATMUL_DESC_POINTER_MODE"))] HIPBLASLT_MATMUL_DESC_POINTER_MODE = 13,
-    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_AMAX_D_POINTER`."] #[doc(alias("CUBLASLT_MATMUL_DESC_AMAX_D_POINTER"))] HIPBLASLT_MATMUL_DESC_AMAX_D_POINTER = 14,
-    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE`."] #[doc(alias("CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE"))] HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE = 22,
-    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_A_SCALE_MODE`."] #[doc(alias("CUBLASLT_MATMUL_DESC_A_SCALE_MODE"))] HIPBLASLT_MATMUL_DESC_A_SCALE_MODE = 31,
-    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_B_SCALE_MODE`."] #[doc(alias("CUBLASLT_MATMUL_DESC_B_SCALE_MODE"))] HIPBLASLT_MATMUL_DESC_B_SCALE_MODE = 32,
-    HIPBLASLT_MATMUL_DESC_COMPUTE_INPUT_TYPE_A_EXT = 100,
-    HIPBLASLT_MATMUL_DESC_COMPUTE_INPUT_TYPE_B_EXT = 101,
-    HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG0_EXT = 102,
-    HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG1_EXT = 103,
+    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_AMAX_D_POINTER`. With HIP 6.0, 6.1 it is missing, and a call with it is refused."] #[doc(alias("CUBLASLT_MATMUL_DESC_AMAX_D_POINTER"))] HIPBLASLT_MATMUL_DESC_AMAX_D_POINTER = 14,
+    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE`. With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] #[doc(alias("CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE"))] HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE = 22,
+    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_A_SCALE_MODE`. With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] #[doc(alias("CUBLASLT_MATMUL_DESC_A_SCALE_MODE"))] HIPBLASLT_MATMUL_DESC_A_SCALE_MODE = 31,
+    #[doc = "In CUDA: `CUBLASLT_MATMUL_DESC_B_SCALE_MODE`. With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] #[doc(alias("CUBLASLT_MATMUL_DESC_B_SCALE_MODE"))] HIPBLASLT_MATMUL_DESC_B_SCALE_MODE = 32,
+    #[doc = "With HIP 6.0, 6.1 it is missing, and a call with it is refused."] HIPBLASLT_MATMUL_DESC_COMPUTE_INPUT_TYPE_A_EXT = 100,
+    #[doc = "With HIP 6.0, 6.1 it is missing, and a call with it is refused."] HIPBLASLT_MATMUL_DESC_COMPUTE_INPUT_TYPE_B_EXT = 101,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG0_EXT = 102,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3, 7.0 it is missing, and a call with it is refused."] HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG1_EXT = 103,
     HIPBLASLT_MATMUL_DESC_MAX = 104,
 } }
 #[doc = "In CUDA: `cublasLtMatmulDescOpaque_t`."] #[doc(alias("cublasLtMatmulDescOpaque_t"))] #[repr(C)]
@@ -186,15 +186,15 @@ pub struct hipblasLtMatrixTransformDescOpaque_t {
 c_enum! { #[doc = "In CUDA: `cublasLtOrder_t`."] #[doc(alias("cublasLtOrder_t"))] enum hipblasLtOrder_t {
     #[doc = "In CUDA: `CUBLASLT_ORDER_COL`."] #[doc(alias("CUBLASLT_ORDER_COL"))] HIPBLASLT_ORDER_COL = 0,
     #[doc = "In CUDA: `CUBLASLT_ORDER_ROW`."] #[doc(alias("CUBLASLT_ORDER_ROW"))] HIPBLASLT_ORDER_ROW = 1,
-    HIPBLASLT_ORDER_COL16_4R16 = 100,
-    HIPBLASLT_ORDER_COL16_4R8 = 101,
-    HIPBLASLT_ORDER_COL16_4R4 = 102,
-    HIPBLASLT_ORDER_COL16_4R2 = 103,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] HIPBLASLT_ORDER_COL16_4R16 = 100,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] HIPBLASLT_ORDER_COL16_4R8 = 101,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] HIPBLASLT_ORDER_COL16_4R4 = 102,
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing, and a call with it is refused."] HIPBLASLT_ORDER_COL16_4R2 = 103,
 } }
 c_enum! { #[doc = "In CUDA: `cublasLtPointerMode_t`."] #[doc(alias("cublasLtPointerMode_t"))] enum hipblasLtPointerMode_t {
     #[doc = "In CUDA: `CUBLASLT_POINTER_MODE_HOST`."] #[doc(alias("CUBLASLT_POINTER_MODE_HOST"))] HIPBLASLT_POINTER_MODE_HOST = 0,
-    #[doc = "In CUDA: `CUBLASLT_POINTER_MODE_DEVICE`."] #[doc(alias("CUBLASLT_POINTER_MODE_DEVICE"))] HIPBLASLT_POINTER_MODE_DEVICE = 1,
-    #[doc = "In CUDA: `CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST`."] #[doc(alias("CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST"))] HIPBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST = 4,
+    #[doc = "In CUDA: `CUBLASLT_POINTER_MODE_DEVICE`. With HIP 6.0 it is missing, and a call with it is refused."] #[doc(alias("CUBLASLT_POINTER_MODE_DEVICE"))] HIPBLASLT_POINTER_MODE_DEVICE = 1,
+    #[doc = "In CUDA: `CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST`. With HIP 6.0 it is translated to 1."] #[doc(alias("CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST"))] HIPBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST = 4,
 } }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
@@ -218,7 +218,7 @@ pub struct hipblaslt_f8_fnuz {
 }
 functions! {
     refused_minus_one;
-    #[doc = "A refused call returns -1. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetCUs)."] pub fn hipblasltGetCUs() -> c_int;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns -1. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetCUs)."] pub fn hipblasltGetCUs() -> c_int;
 }
 functions! {
     refused_status;
@@ -227,41 +227,65 @@ functions! {
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtGetArchName)."] pub fn hipblasLtGetArchName(archName: *mut *mut c_char) -> hipblasStatus_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtGetGitRevision)."] pub fn hipblasLtGetGitRevision(handle: hipblasLtHandle_t, rev: *mut c_char) -> hipblasStatus_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtGetVersion)."] pub fn hipblasLtGetVersion(handle: hipblasLtHandle_t, version: *mut c_int) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatmul`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmul)."] #[doc(alias("cublasLtMatmul"))] pub fn hipblasLtMatmul(handle: hipblasLtHandle_t, matmulDesc: hipblasLtMatmulDesc_t, alpha: *const c_void, A: *const c_void, Adesc: hipblasLtMatrixLayout_t, B: *const c_void, Bdesc: hipblasLtMatrixLayout_t, beta: *const c_void, C: *const c_void, Cdesc: hipblasLtMatrixLayout_t, D: *mut c_void, Ddesc: hipblasLtMatrixLayout_t, algo: *const hipblasLtMatmulAlgo_t, workspace: *mut c_void, workspaceSizeInBytes: usize, stream: hipStream_t) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatmulAlgoGetHeuristic`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulAlgoGetHeuristic)."] #[doc(alias("cublasLtMatmulAlgoGetHeuristic"))] pub fn hipblasLtMatmulAlgoGetHeuristic(handle: hipblasLtHandle_t, matmulDesc: hipblasLtMatmulDesc_t, Adesc: hipblasLtMatrixLayout_t, Bdesc: hipblasLtMatrixLayout_t, Cdesc: hipblasLtMatrixLayout_t, Ddesc: hipblasLtMatrixLayout_t, pref: hipblasLtMatmulPreference_t, requestedAlgoCount: c_int, heuristicResultsArray: *mut hipblasLtMatmulHeuristicResult_t, returnAlgoCount: *mut c_int) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatmulDescCreate`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulDescCreate)."] #[doc(alias("cublasLtMatmulDescCreate"))] pub fn hipblasLtMatmulDescCreate(matmulDesc: *mut hipblasLtMatmulDesc_t, computeType: hipblasComputeType_t, scaleType: hipDataType) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatmulDescDestroy`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulDescDestroy)."] #[doc(alias("cublasLtMatmulDescDestroy"))] pub fn hipblasLtMatmulDescDestroy(matmulDesc: hipblasLtMatmulDesc_t) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatmulDescGetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulDescGetAttribute)."] #[doc(alias("cublasLtMatmulDescGetAttribute"))] pub fn hipblasLtMatmulDescGetAttribute(matmulDesc: hipblasLtMatmulDesc_t, attr: hipblasLtMatmulDescAttributes_t, buf: *mut c_void, sizeInBytes: usize, sizeWritten: *mut usize) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatmulDescSetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulDescSetAttribute)."] #[doc(alias("cublasLtMatmulDescSetAttribute"))] pub fn hipblasLtMatmulDescSetAttribute(matmulDesc: hipblasLtMatmulDesc_t, attr: hipblasLtMatmulDescAttributes_t, buf: *const c_void, sizeInBytes: usize) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatmulPreferenceCreate`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulPreferenceCreate)."] #[doc(alias("cublasLtMatmulPreferenceCreate"))] pub fn hipblasLtMatmulPreferenceCreate(pref: *mut hipblasLtMatmulPreference_t) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatmulPreferenceDestroy`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulPreferenceDestroy)."] #[doc(alias("cublasLtMatmulPreferenceDestroy"))] pub fn hipblasLtMatmulPreferenceDestroy(pref: hipblasLtMatmulPreference_t) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatmulPreferenceGetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulPreferenceGetAttribute)."] #[doc(alias("cublasLtMatmulPreferenceGetAttribute"))] pub fn hipblasLtMatmulPreferenceGetAttribute(pref: hipblasLtMatmulPreference_t, attr: hipblasLtMatmulPreferenceAttributes_t, buf: *mut c_void, sizeInBytes: usize, sizeWritten: *mut usize) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatmulPreferenceSetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulPreferenceSetAttribute)."] #[doc(alias("cublasLtMatmulPreferenceSetAttribute"))] pub fn hipblasLtMatmulPreferenceSetAttribute(pref: hipblasLtMatmulPreference_t, attr: hipblasLtMatmulPreferenceAttributes_t, buf: *const c_void, sizeInBytes: usize) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatrixLayoutCreate`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixLayoutCreate)."] #[doc(alias("cublasLtMatrixLayoutCreate"))] pub fn hipblasLtMatrixLayoutCreate(matLayout: *mut hipblasLtMatrixLayout_t, type_: hipDataType, rows: u64, cols: u64, ld: i64) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatrixLayoutDestroy`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixLayoutDestroy)."] #[doc(alias("cublasLtMatrixLayoutDestroy"))] pub fn hipblasLtMatrixLayoutDestroy(matLayout: hipblasLtMatrixLayout_t) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatrixLayoutGetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixLayoutGetAttribute)."] #[doc(alias("cublasLtMatrixLayoutGetAttribute"))] pub fn hipblasLtMatrixLayoutGetAttribute(matLayout: hipblasLtMatrixLayout_t, attr: hipblasLtMatrixLayoutAttribute_t, buf: *mut c_void, sizeInBytes: usize, sizeWritten: *mut usize) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatrixLayoutSetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixLayoutSetAttribute)."] #[doc(alias("cublasLtMatrixLayoutSetAttribute"))] pub fn hipblasLtMatrixLayoutSetAttribute(matLayout: hipblasLtMatrixLayout_t, attr: hipblasLtMatrixLayoutAttribute_t, buf: *const c_void, sizeInBytes: usize) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatrixTransform`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixTransform)."] #[doc(alias("cublasLtMatrixTransform"))] pub fn hipblasLtMatrixTransform(lightHandle: hipblasLtHandle_t, transformDesc: hipblasLtMatrixTransformDesc_t, alpha: *const c_void, A: *const c_void, Adesc: hipblasLtMatrixLayout_t, beta: *const c_void, B: *const c_void, Bdesc: hipblasLtMatrixLayout_t, C: *mut c_void, Cdesc: hipblasLtMatrixLayout_t, stream: hipStream_t) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatrixTransformDescCreate`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixTransformDescCreate)."] #[doc(alias("cublasLtMatrixTransformDescCreate"))] pub fn hipblasLtMatrixTransformDescCreate(transformDesc: *mut hipblasLtMatrixTransformDesc_t, scaleType: hipDataType) -> hipblasStatus_t;
     #[must_use] #[doc = "In CUDA: `cublasLtMatrixTransformDescDestroy`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixTransformDescDestroy)."] #[doc(alias("cublasLtMatrixTransformDescDestroy"))] pub fn hipblasLtMatrixTransformDescDestroy(transformDesc: hipblasLtMatrixTransformDesc_t) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatrixTransformDescGetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixTransformDescGetAttribute)."] #[doc(alias("cublasLtMatrixTransformDescGetAttribute"))] pub fn hipblasLtMatrixTransformDescGetAttribute(transformDesc: hipblasLtMatrixTransformDesc_t, attr: hipblasLtMatrixTransformDescAttributes_t, buf: *mut c_void, sizeInBytes: usize, sizeWritten: *mut usize) -> hipblasStatus_t;
-    #[must_use] #[doc = "In CUDA: `cublasLtMatrixTransformDescSetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixTransformDescSetAttribute)."] #[doc(alias("cublasLtMatrixTransformDescSetAttribute"))] pub fn hipblasLtMatrixTransformDescSetAttribute(transformDesc: hipblasLtMatrixTransformDesc_t, attr: hipblasLtMatrixTransformDescAttributes_t, buf: *const c_void, sizeInBytes: usize) -> hipblasStatus_t;
-    #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltExtAMax)."] pub fn hipblasltExtAMax(datatype: hipDataType, outDatatype: hipDataType, output: *mut c_void, input: *mut c_void, m: u32, n: u32, stream: hipStream_t) -> hipblasStatus_t;
+    #[must_use] #[doc = "With HIP 6.0 it is missing. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltExtAMax)."] pub fn hipblasltExtAMax(datatype: hipDataType, outDatatype: hipDataType, output: *mut c_void, input: *mut c_void, m: u32, n: u32, stream: hipStream_t) -> hipblasStatus_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltExtLayerNorm)."] pub fn hipblasltExtLayerNorm(datatype: hipDataType, output: *mut c_void, mean: *mut c_void, invvar: *mut c_void, input: *mut c_void, m: u32, n: u32, eps: f32, gamma: *mut c_void, beta: *mut c_void, stream: hipStream_t) -> hipblasStatus_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltExtSoftmax)."] pub fn hipblasltExtSoftmax(datatype: hipDataType, m: u32, n: u32, dim: u32, output: *mut c_void, input: *mut c_void, stream: hipStream_t) -> hipblasStatus_t;
 }
 functions! {
+    refused_status, [translating() through destroy(matLayout) replacing()];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatrixLayoutDestroy`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixLayoutDestroy)."] #[doc(alias("cublasLtMatrixLayoutDestroy"))] pub fn hipblasLtMatrixLayoutDestroy(matLayout: hipblasLtMatrixLayout_t) -> hipblasStatus_t;
+}
+functions! {
+    refused_status, [translating() through destroy(matmulDesc) replacing()];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatmulDescDestroy`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulDescDestroy)."] #[doc(alias("cublasLtMatmulDescDestroy"))] pub fn hipblasLtMatmulDescDestroy(matmulDesc: hipblasLtMatmulDesc_t) -> hipblasStatus_t;
+}
+functions! {
+    refused_status, [translating() through get_attribute(attr, buf, sizeInBytes) replacing()];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatrixLayoutGetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixLayoutGetAttribute)."] #[doc(alias("cublasLtMatrixLayoutGetAttribute"))] pub fn hipblasLtMatrixLayoutGetAttribute(matLayout: hipblasLtMatrixLayout_t, attr: hipblasLtMatrixLayoutAttribute_t, buf: *mut c_void, sizeInBytes: usize, sizeWritten: *mut usize) -> hipblasStatus_t;
+    #[must_use] #[doc = "In CUDA: `cublasLtMatrixTransformDescGetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixTransformDescGetAttribute)."] #[doc(alias("cublasLtMatrixTransformDescGetAttribute"))] pub fn hipblasLtMatrixTransformDescGetAttribute(transformDesc: hipblasLtMatrixTransformDesc_t, attr: hipblasLtMatrixTransformDescAttributes_t, buf: *mut c_void, sizeInBytes: usize, sizeWritten: *mut usize) -> hipblasStatus_t;
+}
+functions! {
+    refused_status, [translating() through multiply(matmulDesc, Adesc, Bdesc, Cdesc, Ddesc) replacing()];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatmul`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmul)."] #[doc(alias("cublasLtMatmul"))] pub fn hipblasLtMatmul(handle: hipblasLtHandle_t, matmulDesc: hipblasLtMatmulDesc_t, alpha: *const c_void, A: *const c_void, Adesc: hipblasLtMatrixLayout_t, B: *const c_void, Bdesc: hipblasLtMatrixLayout_t, beta: *const c_void, C: *const c_void, Cdesc: hipblasLtMatrixLayout_t, D: *mut c_void, Ddesc: hipblasLtMatrixLayout_t, algo: *const hipblasLtMatmulAlgo_t, workspace: *mut c_void, workspaceSizeInBytes: usize, stream: hipStream_t) -> hipblasStatus_t;
+    #[must_use] #[doc = "In CUDA: `cublasLtMatmulAlgoGetHeuristic`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulAlgoGetHeuristic)."] #[doc(alias("cublasLtMatmulAlgoGetHeuristic"))] pub fn hipblasLtMatmulAlgoGetHeuristic(handle: hipblasLtHandle_t, matmulDesc: hipblasLtMatmulDesc_t, Adesc: hipblasLtMatrixLayout_t, Bdesc: hipblasLtMatrixLayout_t, Cdesc: hipblasLtMatrixLayout_t, Ddesc: hipblasLtMatrixLayout_t, pref: hipblasLtMatmulPreference_t, requestedAlgoCount: c_int, heuristicResultsArray: *mut hipblasLtMatmulHeuristicResult_t, returnAlgoCount: *mut c_int) -> hipblasStatus_t;
+}
+functions! {
+    refused_status, [translating() through set_attribute(matLayout, attr, buf, sizeInBytes) replacing(buf)];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatrixLayoutSetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixLayoutSetAttribute)."] #[doc(alias("cublasLtMatrixLayoutSetAttribute"))] pub fn hipblasLtMatrixLayoutSetAttribute(matLayout: hipblasLtMatrixLayout_t, attr: hipblasLtMatrixLayoutAttribute_t, buf: *const c_void, sizeInBytes: usize) -> hipblasStatus_t;
+}
+functions! {
+    refused_status, [translating() through set_attribute(transformDesc, attr, buf, sizeInBytes) replacing(buf)];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatrixTransformDescSetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatrixTransformDescSetAttribute)."] #[doc(alias("cublasLtMatrixTransformDescSetAttribute"))] pub fn hipblasLtMatrixTransformDescSetAttribute(transformDesc: hipblasLtMatrixTransformDesc_t, attr: hipblasLtMatrixTransformDescAttributes_t, buf: *const c_void, sizeInBytes: usize) -> hipblasStatus_t;
+}
+functions! {
+    refused_status, [translating(attr: hipblasLtMatmulDescAttributes_t) through get_attribute(attr, buf, sizeInBytes) replacing()];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatmulDescGetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulDescGetAttribute)."] #[doc(alias("cublasLtMatmulDescGetAttribute"))] pub fn hipblasLtMatmulDescGetAttribute(matmulDesc: hipblasLtMatmulDesc_t, attr: hipblasLtMatmulDescAttributes_t, buf: *mut c_void, sizeInBytes: usize, sizeWritten: *mut usize) -> hipblasStatus_t;
+}
+functions! {
+    refused_status, [translating(attr: hipblasLtMatmulDescAttributes_t) through set_attribute(matmulDesc, attr, buf, sizeInBytes) replacing(buf)];
+    #[must_use] #[doc = "In CUDA: `cublasLtMatmulDescSetAttribute`. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasLtMatmulDescSetAttribute)."] #[doc(alias("cublasLtMatmulDescSetAttribute"))] pub fn hipblasLtMatmulDescSetAttribute(matmulDesc: hipblasLtMatmulDesc_t, attr: hipblasLtMatmulDescAttributes_t, buf: *const c_void, sizeInBytes: usize) -> hipblasStatus_t;
+}
+functions! {
     refused_zero;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetCuGranularity)."] pub fn hipblasltGetCuGranularity() -> f64;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetMemReadBytes)."] pub fn hipblasltGetMemReadBytes() -> usize;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetMemWriteBytesD)."] pub fn hipblasltGetMemWriteBytesD() -> usize;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTile0Granularity)."] pub fn hipblasltGetTile0Granularity() -> f64;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTile1Granularity)."] pub fn hipblasltGetTile1Granularity() -> f64;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTilesPerCuValue)."] pub fn hipblasltGetTilesPerCuValue() -> f64;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTotalGranularityValue)."] pub fn hipblasltGetTotalGranularityValue() -> f64;
-    #[doc = "A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetWaveGranularity)."] pub fn hipblasltGetWaveGranularity() -> f64;
-    #[doc = "A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetColdIterationsValue)."] pub fn hipblasltSetColdIterationsValue(newColdIterations: c_int);
-    #[doc = "A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetFlushValue)."] pub fn hipblasltSetFlushValue(newFlush: bool);
-    #[doc = "A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetHotIterationsValue)."] pub fn hipblasltSetHotIterationsValue(newHotIterations: c_int);
-    #[doc = "A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetRotatingBufferSizeValue)."] pub fn hipblasltSetRotatingBufferSizeValue(newrotatingBufferSize: c_int);
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetCuGranularity)."] pub fn hipblasltGetCuGranularity() -> f64;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetMemReadBytes)."] pub fn hipblasltGetMemReadBytes() -> usize;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetMemWriteBytesD)."] pub fn hipblasltGetMemWriteBytesD() -> usize;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTile0Granularity)."] pub fn hipblasltGetTile0Granularity() -> f64;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTile1Granularity)."] pub fn hipblasltGetTile1Granularity() -> f64;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTilesPerCuValue)."] pub fn hipblasltGetTilesPerCuValue() -> f64;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetTotalGranularityValue)."] pub fn hipblasltGetTotalGranularityValue() -> f64;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call returns zero. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltGetWaveGranularity)."] pub fn hipblasltGetWaveGranularity() -> f64;
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetColdIterationsValue)."] pub fn hipblasltSetColdIterationsValue(newColdIterations: c_int);
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetFlushValue)."] pub fn hipblasltSetFlushValue(newFlush: bool);
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetHotIterationsValue)."] pub fn hipblasltSetHotIterationsValue(newHotIterations: c_int);
+    #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. A refused call does nothing. See [AMD's manual](https://rocm.docs.amd.com/projects/hipBLASLt/en/latest/search.html?q=hipblasltSetRotatingBufferSizeValue)."] pub fn hipblasltSetRotatingBufferSizeValue(newrotatingBufferSize: c_int);
 }

@@ -7,12 +7,33 @@ library! {
         .when_function_is_missing(16)
         .when_abi_differs(16),
     status: hipfftResult,
+    status_names: &[
+        (0, "HIPFFT_SUCCESS"),
+        (1, "HIPFFT_INVALID_PLAN"),
+        (2, "HIPFFT_ALLOC_FAILED"),
+        (3, "HIPFFT_INVALID_TYPE"),
+        (4, "HIPFFT_INVALID_VALUE"),
+        (5, "HIPFFT_INTERNAL_ERROR"),
+        (6, "HIPFFT_EXEC_FAILED"),
+        (7, "HIPFFT_SETUP_FAILED"),
+        (8, "HIPFFT_INVALID_SIZE"),
+        (9, "HIPFFT_UNALIGNED_DATA"),
+        (10, "HIPFFT_INCOMPLETE_PARAMETER_LIST"),
+        (11, "HIPFFT_INVALID_DEVICE"),
+        (12, "HIPFFT_PARSE_ERROR"),
+        (13, "HIPFFT_NO_WORKSPACE"),
+        (14, "HIPFFT_NOT_IMPLEMENTED"),
+        (16, "HIPFFT_NOT_SUPPORTED"),
+    ],
 }
 const RELEASES: &[Release] = &[
     Release { hip: (6, 4), soname: 0, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 2), soname: 0, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 15), soname: 0, changes: &[
+    ], enumerators: &[
     ] },
 ];

@@ -7,12 +7,31 @@ library! {
         .when_function_is_missing(1000)
         .when_abi_differs(1000),
     status: hiprandStatus_t,
+    status_names: &[
+        (0, "HIPRAND_STATUS_SUCCESS"),
+        (100, "HIPRAND_STATUS_VERSION_MISMATCH"),
+        (101, "HIPRAND_STATUS_NOT_INITIALIZED"),
+        (102, "HIPRAND_STATUS_ALLOCATION_FAILED"),
+        (103, "HIPRAND_STATUS_TYPE_ERROR"),
+        (104, "HIPRAND_STATUS_OUT_OF_RANGE"),
+        (105, "HIPRAND_STATUS_LENGTH_NOT_MULTIPLE"),
+        (106, "HIPRAND_STATUS_DOUBLE_PRECISION_REQUIRED"),
+        (201, "HIPRAND_STATUS_LAUNCH_FAILURE"),
+        (202, "HIPRAND_STATUS_PREEXISTING_FAILURE"),
+        (203, "HIPRAND_STATUS_INITIALIZATION_FAILED"),
+        (204, "HIPRAND_STATUS_ARCH_MISMATCH"),
+        (999, "HIPRAND_STATUS_INTERNAL_ERROR"),
+        (1000, "HIPRAND_STATUS_NOT_IMPLEMENTED"),
+    ],
 }
 const RELEASES: &[Release] = &[
     Release { hip: (6, 4), soname: 1, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 2), soname: 1, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 15), soname: 1, changes: &[
+    ], enumerators: &[
     ] },
 ];

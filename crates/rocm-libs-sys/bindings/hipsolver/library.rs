@@ -7,14 +7,33 @@ library! {
         .when_function_is_missing(7)
         .when_abi_differs(7),
     status: hipsolverStatus_t,
+    status_names: &[
+        (0, "HIPSOLVER_STATUS_SUCCESS"),
+        (1, "HIPSOLVER_STATUS_NOT_INITIALIZED"),
+        (2, "HIPSOLVER_STATUS_ALLOC_FAILED"),
+        (3, "HIPSOLVER_STATUS_INVALID_VALUE"),
+        (4, "HIPSOLVER_STATUS_MAPPING_ERROR"),
+        (5, "HIPSOLVER_STATUS_EXECUTION_FAILED"),
+        (6, "HIPSOLVER_STATUS_INTERNAL_ERROR"),
+        (7, "HIPSOLVER_STATUS_NOT_SUPPORTED"),
+        (8, "HIPSOLVER_STATUS_ARCH_MISMATCH"),
+        (9, "HIPSOLVER_STATUS_HANDLE_IS_NULLPTR"),
+        (10, "HIPSOLVER_STATUS_INVALID_ENUM"),
+        (11, "HIPSOLVER_STATUS_UNKNOWN"),
+        (12, "HIPSOLVER_STATUS_ZERO_PIVOT"),
+        (13, "HIPSOLVER_STATUS_MATRIX_TYPE_NOT_SUPPORTED"),
+    ],
 }
 const RELEASES: &[Release] = &[
     Release { hip: (6, 4), soname: 0, changes: &[
         ("hipsolverSpCcsrlsvqr", Absent),
         ("hipsolverSpZcsrlsvqr", Absent),
+    ], enumerators: &[
     ] },
     Release { hip: (7, 2), soname: 1, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 15), soname: 1, changes: &[
+    ], enumerators: &[
     ] },
 ];

@@ -7,12 +7,29 @@ library! {
         .when_function_is_missing(10)
         .when_abi_differs(10),
     status: hipsparseStatus_t,
+    status_names: &[
+        (0, "HIPSPARSE_STATUS_SUCCESS"),
+        (1, "HIPSPARSE_STATUS_NOT_INITIALIZED"),
+        (2, "HIPSPARSE_STATUS_ALLOC_FAILED"),
+        (3, "HIPSPARSE_STATUS_INVALID_VALUE"),
+        (4, "HIPSPARSE_STATUS_ARCH_MISMATCH"),
+        (5, "HIPSPARSE_STATUS_MAPPING_ERROR"),
+        (6, "HIPSPARSE_STATUS_EXECUTION_FAILED"),
+        (7, "HIPSPARSE_STATUS_INTERNAL_ERROR"),
+        (8, "HIPSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED"),
+        (9, "HIPSPARSE_STATUS_ZERO_PIVOT"),
+        (10, "HIPSPARSE_STATUS_NOT_SUPPORTED"),
+        (11, "HIPSPARSE_STATUS_INSUFFICIENT_RESOURCES"),
+    ],
 }
 const RELEASES: &[Release] = &[
     Release { hip: (6, 4), soname: 1, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 2), soname: 4, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 15), soname: 4, changes: &[
+    ], enumerators: &[
     ] },
 ];

@@ -7,13 +7,33 @@ library! {
         .when_function_is_missing(2)
         .when_abi_differs(2),
     status: rocblas_status,
+    status_names: &[
+        (0, "rocblas_status_success"),
+        (1, "rocblas_status_invalid_handle"),
+        (2, "rocblas_status_not_implemented"),
+        (3, "rocblas_status_invalid_pointer"),
+        (4, "rocblas_status_invalid_size"),
+        (5, "rocblas_status_memory_error"),
+        (6, "rocblas_status_internal_error"),
+        (7, "rocblas_status_perf_degraded"),
+        (8, "rocblas_status_size_query_mismatch"),
+        (9, "rocblas_status_size_increased"),
+        (10, "rocblas_status_size_unchanged"),
+        (11, "rocblas_status_invalid_value"),
+        (12, "rocblas_status_continue"),
+        (13, "rocblas_status_check_numerics_fail"),
+        (14, "rocblas_status_excluded_from_build"),
+        (15, "rocblas_status_arch_mismatch"),
+    ],
 }
 const RELEASES: &[Release] = &[
     Release { hip: (6, 4), soname: 4, changes: &[
         ("rocblas_get_commit_hash_string", Absent),
         ("rocblas_get_commit_hash_string_size", Absent),
         ("rocblas_syrk_ex", Absent),
+    ], enumerators: &[
     ] },
     Release { hip: (7, 2), soname: 5, changes: &[
+    ], enumerators: &[
     ] },
 ];

@@ -6,9 +6,12 @@ library! {
 }
 const RELEASES: &[Release] = &[
     Release { hip: (6, 4), soname: 4, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 2), soname: 4, changes: &[
+    ], enumerators: &[
     ] },
     Release { hip: (7, 15), soname: 4, changes: &[
+    ], enumerators: &[
     ] },
 ];

@@ -180,12 +180,22 @@ pub fn matmul_with_a_bias() -> Outcome {
         if found == 0 {
             return Err("hipBLASLt has no kernel for this product on this GPU".into());
         }
-        check(hipblasLtMatmul(
+        let multiply = || check(hipblasLtMatmul(
             handle, matmul, addr_of!(alpha).cast(), a.as_ptr().cast(), of_a, b.as_ptr().cast(), of_b,
             addr_of!(beta).cast(), c.as_ptr().cast(), of_c, c.as_ptr().cast(), of_c,
             &best.algo, null_mut(), 0, null_mut(),
-        ))?;
+        ));
+        multiply()?;
         compare_f16(&c, &product.on_cpu(&bias))?;
+
+        // No release can write a row-major result, and those before ROCm 10.2 do not say so themselves.
+        let order = HIPBLASLT_ORDER_ROW;
+        check(hipblasLtMatrixLayoutSetAttribute(
+            of_c, HIPBLASLT_MATRIX_LAYOUT_ORDER, addr_of!(order).cast(), size_of_val(&order),
+        ))?;
+        if multiply().is_ok() {
+            return Err("a row-major result was written as a column-major one".into());
+        }
 
         check(hipblasLtMatmulPreferenceDestroy(preference))?;
         check(hipblasLtMatmulDescDestroy(matmul))?;

@@ -34,7 +34,7 @@ pub fn tests() -> Vec<Test> {
     ];
     let with_older = catalog::ALL
         .iter()
-        .filter(|library| !library.older.is_empty());
+        .filter(|library| !library.older.is_empty() || !library.recorded.is_empty());
     tests.extend(Test::for_each(
         "the_tables_are_those_of_older_headers",
         with_older,
@@ -189,11 +189,13 @@ fn same_as_bindgen() -> Result<()> {
 
 fn the_tables_are_those_of_older_headers(library: &Library) -> Result<()> {
     let (fresh, committed) = (fresh()?, releases::committed(library)?);
-    for &release in library.older {
-        let compared =
-            releases::compare_with_older(library, &fresh.libraries[library.name()].0, release)?;
+    let (base, soname) = &fresh.libraries[library.name()];
+    let older = library.older.iter();
+    let older = older.map(|&release| releases::compare_with_older(library, base, release));
+    for compared in releases::up_to_the_base(library, base, *soname, older.collect::<Result<_>>()?)?
+    {
         ensure!(
-            committed.get(&release) == Some(&compared),
+            committed.get(&compared.release) == Some(&compared),
             "the table should be {compared:?}"
         );
     }
@@ -223,7 +225,7 @@ fn the_tables_are_those_of_the_wheels() -> Result<()> {
         );
     }
 
-    // The tables are empty, so show that a change would not pass.
+    // The table of hipBLAS is empty, so show that a change would not pass.
     let (mut changed, soname) = fresh.libraries["hipblas"].clone();
     changed
         .constants
@@ -236,17 +238,16 @@ fn the_tables_are_those_of_the_wheels() -> Result<()> {
         .context("the function exists")?
         .parameters
         .swap(1, 2);
-    let changes =
-        releases::compare_with_wheels(&catalog::ALL[0], &changed, soname, &wheels)?.changes;
-    for (function, change) in [
-        ("hipblasSgemm", "HIPBLAS_OP_T went from 1 to 112"),
-        ("hipblasSnrm2", "parameter 2 has another type"),
-    ] {
-        let found = changes.get(function);
-        ensure!(
-            found == Some(&Change::Refused(change.into())),
-            "{function}: {found:?}"
-        );
-    }
+    let compared = releases::compare_with_wheels(&catalog::ALL[0], &changed, soname, &wheels)?;
+    let refusal = Change::Refused("parameter 2 has another type".into());
+    let moved = compared
+        .enumerators
+        .iter()
+        .map(|one| (&*one.name, one.theirs));
+    ensure!(
+        compared.changes.get("hipblasSnrm2") == Some(&refusal)
+            && moved.eq([("HIPBLAS_OP_T", Some(112))]),
+        "{compared:?}"
+    );
     Ok(())
 }

@@ -149,14 +149,7 @@ fn what_was_not_compared_is_refused_until_overridden() -> Result<()> {
             .succeeds()?
             .says(&called("hipblasGemmEx_v2"))?;
     }
-
-    // RCCL has had one soname for years, and no headers of ROCm 6 were at hand.
-    let tree = Tree::with(Version(6, 4), 2)?;
-    tree.library("lib/librccl.so.1")?;
-    let output = tree.probe("", &["load=rccl"])?.succeeds()?;
-    output
-        .says("the RCCL (librccl.so.1) that goes with HIP 6.4 may have another ABI")
-        .map(drop)
+    Ok(())
 }
 
 fn amds_wheels_keep_the_libraries_in_another_package() -> Result<()> {

@@ -2,6 +2,7 @@
 //! In `library_jobs`, the libraries do real work.
 
 mod bindings;
+mod enumerators;
 mod mocked;
 mod probe;
 mod real;
@@ -9,8 +10,13 @@ mod real;
 use crate::harness::Test;
 
 pub fn tests() -> Vec<Test> {
-    [bindings::tests(), real::tests(), mocked::tests()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        bindings::tests(),
+        real::tests(),
+        mocked::tests(),
+        enumerators::tests(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

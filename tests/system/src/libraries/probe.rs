@@ -1,4 +1,4 @@
-//! `tests/programs/src/bin/library_probe.rs`, built in a user's package with every library.
+//! `library_probe` and `enumerator_probe` of tests/programs, built in a user's package with every library.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -32,6 +32,7 @@ pub fn package(hip_features: &[&str]) -> Result<Package> {
 pub struct Probe {
     _package: Package,
     pub path: PathBuf,
+    pub of_enumerators: PathBuf,
 }
 
 /// Built once, with no ROCm.
@@ -39,9 +40,11 @@ pub fn built() -> Result<Arc<Probe>> {
     shared(|| {
         with_named(FOR_LINUX, || {
             let package = package(&[])?;
+            package.add_program("tests/programs/src/bin/enumerator_probe.rs")?;
             package.cargo("build").succeeds()?.never_says("warning")?;
             Ok(Probe {
                 path: package.program("library_probe")?,
+                of_enumerators: package.program("enumerator_probe")?,
                 _package: package,
             })
         })

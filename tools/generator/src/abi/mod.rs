@@ -10,6 +10,8 @@ use anyhow::Result;
 
 use crate::types::{Declarations, Signature, Type};
 
+pub use enums::is_end_marker;
+
 /// What changed from the older release to the newer, or `None` if calls are interchangeable.
 pub type Difference = Option<String>;
 
@@ -22,7 +24,7 @@ pub struct Comparison<'a> {
     new: &'a Declarations,
     /// Records that tell the library their size, and so may gain fields at their end.
     self_sized: &'a [&'a str],
-    minds_reused_values: bool,
+    compares_enumerators: bool,
     /// The records being compared, since a record may point to itself.
     open_records: RefCell<BTreeSet<String>>,
 }
@@ -33,7 +35,7 @@ impl<'a> Comparison<'a> {
             old,
             new,
             self_sized: &[],
-            minds_reused_values: false,
+            compares_enumerators: true,
             open_records: RefCell::default(),
         }
     }
@@ -42,10 +44,10 @@ impl<'a> Comparison<'a> {
         Self { self_sized, ..self }
     }
 
-    /// Also counts it as a difference if a removed enumerator's value goes to a new enumerator.
-    pub fn minding_reused_values(self) -> Self {
+    /// For a caller that itself compares the enumerators of an enum that has kept its name.
+    pub fn ignoring_enumerators(self) -> Self {
         Self {
-            minds_reused_values: true,
+            compares_enumerators: false,
             ..self
         }
     }

@@ -30,8 +30,8 @@ fn safe_changes_are_no_difference() {
             "struct T { a: u64, b: u64, reserved: [u8; 8] }",
         ),
         (
-            "type T = c_uint; const a: T = 0; const aMax: T = 1;",
-            "type T = c_uint; const a: T = 0; const b: T = 1; const aMax: T = 2;",
+            "type T = c_uint; const a: T = 0; const aAttributeMax: T = 1;",
+            "type T = c_uint; const a: T = 0; const b: T = 1; const aAttributeMax: T = 2;",
         ),
     ] {
         assert_eq!(difference(old, new), None, "{old} to {new}");

@@ -9,23 +9,8 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Field, FnArg, ImplItem, Item, Meta, ReturnType, Signature, Token};
 
 use super::merged::Views;
+use crate::abi::is_end_marker;
 use crate::generate::api::{text, Api, Kind};
-
-/// Enumerators that only count or bound the others, and so move when one is added.
-const END_MARKERS: [&str; 12] = [
-    "HIPRTC_JIT_NUM_INPUT_TYPES",
-    "HIPRTC_JIT_NUM_LEGACY_INPUT_TYPES",
-    "HIPRTC_JIT_NUM_OPTIONS",
-    "HIP_FUNC_ATTRIBUTE_MAX",
-    "hipErrorTbd",
-    "hipFuncAttributeMax",
-    "hipGraphNodeTypeCount",
-    "hipJitNumInputTypes",
-    "hipJitNumLegacyInputTypes",
-    "hipJitOptionNumOptions",
-    "hipLaunchAttributeMax",
-    "hipLimitRange",
-];
 
 /// Fails if the set `new` lacks part of the one before it. The first set of a major version is exempt.
 pub fn check(views: &Views, new: Version) -> Result<()> {
@@ -37,7 +22,7 @@ pub fn check(views: &Views, new: Version) -> Result<()> {
     ensure!(
         lacking.is_empty(),
         "a new set may only add to the one before it, but {new} lacks this part of {older}. \
-         If an end marker moved, list it in tools/generator/src/hip/only_adds.rs.\n{}",
+         If an end marker moved, list it in tools/generator/src/abi/enums.rs.\n{}",
         lacking.join("\n")
     );
     Ok(())
@@ -69,7 +54,7 @@ fn describe(item: &Item) -> Result<(String, Vec<String>)> {
             let (name, ty) = (constant.ident.to_string(), compact(&text(&constant.ty)));
             if is_version_macro(&name, &ty) {
                 (format!("const {name}"), Vec::new())
-            } else if END_MARKERS.contains(&name.as_str()) {
+            } else if is_end_marker(&name) {
                 (format!("const {ty}"), vec![name])
             } else {
                 let value = compact(&text(&constant.expr));

@@ -2,6 +2,8 @@
 
 use common::version::Version;
 
+use super::adapters::{self, Adapter};
+use super::recorded::{self, Recorded};
 use crate::abi::UntypedValues;
 use crate::library::description::{self, Description};
 
@@ -20,6 +22,8 @@ pub struct Library {
     pub packages: &'static [&'static str],
     /// The older releases of which Debian has those packages.
     pub older: &'static [Version],
+    /// The older releases of which it has none, newest first.
+    pub recorded: &'static [Recorded],
     /// The PyPI wheel that declares its newest API.
     pub wheel: Option<&'static str>,
     /// A pattern for the names with its prefixes that are no part of its API.
@@ -27,9 +31,13 @@ pub struct Library {
     /// Structs that begin with their own size, so that a release may add fields. Each comes with
     /// the macro that fills it in, which the module declares by hand and the proof checks.
     pub self_sized: &'static [(&'static str, &'static str)],
-    /// Constants and enums that differ between releases, each with the functions that take it
-    /// although their signatures do not show it.
+    /// Macros that differ between releases, each with the functions that take it and are then refused.
     pub untyped_values: &'static UntypedValues,
+    /// Enumerators of the bindings, each with the name that it has in some other release.
+    pub renamed: &'static [(&'static str, &'static str)],
+    pub adapters: &'static [Adapter],
+    /// Enums that differ between releases, and that no function takes, not even untyped.
+    pub never_passed: &'static [&'static str],
 }
 
 const USUAL: Library = Library {
@@ -38,10 +46,14 @@ const USUAL: Library = Library {
     manual: "",
     packages: &[],
     older: &[ROCM_6],
+    recorded: &[],
     wheel: Some("rocm-bindings-libraries"),
     internal_names: None,
     self_sized: &[],
     untyped_values: &[],
+    renamed: &[],
+    adapters: &[],
+    never_passed: &[],
 };
 
 /// Adds the status type, its value for "not initialised" and its value for "not supported".
@@ -74,6 +86,12 @@ pub static ALL: &[Library] = &[
         manual: "hipBLASLt",
         packages: &["libhipblaslt-dev"],
         older: &[Version(7, 1)],
+        recorded: recorded::HIPBLASLT,
+        renamed: &[(
+            "HIPBLASLT_EPILOGUE_SIGMOID_EXT",
+            "HIPBLASLT_EPILOGUE_SIGMOID",
+        )],
+        adapters: adapters::HIPBLASLT,
         ..USUAL
     },
     Library {
@@ -82,6 +100,8 @@ pub static ALL: &[Library] = &[
         title: "rocBLAS",
         manual: "rocBLAS",
         packages: &["librocblas-dev"],
+        // The bits of the variable ROCBLAS_LAYER.
+        never_passed: &["rocblas_layer_mode"],
         wheel: None,
         ..USUAL
     },
@@ -127,6 +147,12 @@ pub static ALL: &[Library] = &[
         manual: "MIOpen",
         packages: &["libmiopen-dev"],
         internal_names: Some("MIOPEN_BACKEND_HIP|MIOPEN_BETA_API"),
+        recorded: recorded::MIOPEN,
+        renamed: &[
+            ("miopenFloat8_fnuz", "miopenFloat8"),
+            ("miopenBFloat8_fnuz", "miopenBFloat8"),
+        ],
+        adapters: adapters::MIOPEN,
         wheel: None,
         ..USUAL
     },
@@ -137,6 +163,7 @@ pub static ALL: &[Library] = &[
         manual: "rccl",
         packages: &["librccl-dev"],
         older: &[],
+        recorded: recorded::RCCL,
         wheel: Some("rocm-bindings-systems"),
         self_sized: &[
             ("ncclConfig_v22700", "NCCL_CONFIG_INITIALIZER"),
@@ -167,6 +194,11 @@ impl Library {
     /// Its file on Linux, without a version.
     pub fn linker_name(&self) -> String {
         format!("lib{}.so", self.description.file_stem)
+    }
+
+    pub(super) fn adapter_of(&self, function: &str) -> Option<&'static Adapter> {
+        let mut adapters = self.adapters.iter();
+        adapters.find(|adapter| adapter.functions.contains(&function))
     }
 
     /// Whether `name` has one of its prefixes.

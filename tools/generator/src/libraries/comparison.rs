@@ -1,14 +1,16 @@
-//! How the functions of another release differ from the bindings'.
+//! How the functions and enumerators of another release differ from the bindings'.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{bail, ensure, Context, Result};
 use common::version::Version;
 use regex::Regex;
 
 use super::catalog::{Library, BASE};
+use super::enumerators::{self, Carried, Changed};
+use super::recorded::Recorded;
 use crate::abi;
-use crate::types::{Declarations, Type};
+use crate::types::Declarations;
 
 /// ROCm 6 has two forms of some functions. This marks the one that has the plain name in ROCm 7.
 const NEWER_FORM: &str = "_v2";
@@ -21,16 +23,27 @@ pub enum Change {
     Refused(String),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
     /// The version of HIP that the release goes with.
     pub release: Version,
     pub soname: u32,
     /// A function that is not here has the same name and ABI.
     pub changes: BTreeMap<String, Change>,
+    /// What a call must translate or refuse. An enumerator that is not here has the same number.
+    pub enumerators: BTreeSet<Changed>,
 }
 
 impl Comparison {
+    pub(super) fn unchanged(release: Version, soname: u32) -> Self {
+        Self {
+            release,
+            soname,
+            changes: BTreeMap::new(),
+            enumerators: BTreeSet::new(),
+        }
+    }
+
     pub(super) fn new(
         library: &Library,
         base: &Declarations,
@@ -47,9 +60,13 @@ impl Comparison {
         let self_sized: Vec<_> = library.self_sized.iter().map(|(name, _)| *name).collect();
         let abi = abi::Comparison::new(old, new)
             .allowing_growth_of(&self_sized)
-            .minding_reused_values();
-        check_untyped_values(library, base, &abi)
+            .ignoring_enumerators();
+        let mut enumerators = enumerators::changed(library, base, other);
+        check_macros(library, base, &abi)
+            .and_then(|()| check_enumerators(library, base, &enumerators))
             .with_context(|| format!("{} {release}", library.title))?;
+        let is_renumbered = |changed: &&Changed| changed.is_renumbered(base, other);
+        let renumbered = Vec::from_iter(enumerators.iter().filter(is_renumbered));
         let newer_forms = other
             .functions
             .keys()
@@ -60,6 +77,11 @@ impl Comparison {
 
         let mut changes = BTreeMap::new();
         for (name, ours) in &base.functions {
+            let outputs = Carried::by(ours, library, base).outputs;
+            let misread = renumbered
+                .iter()
+                .find(|changed| outputs.contains(&changed.of));
+            let misread = misread.filter(|changed| !adapts(library, name, &changed.of));
             let mut change = Some(Change::Absent);
             for symbol in std::iter::once(name).chain(newer_forms.get(name).copied()) {
                 let Some(theirs) = other.functions.get(symbol) else {
@@ -71,7 +93,11 @@ impl Comparison {
                     (ours, theirs)
                 };
                 let typed = abi.signatures(old, new).with_context(|| name.clone())?;
-                match typed.or_else(|| abi.untyped_values(name, library.untyped_values)) {
+                let untyped = abi.untyped_values(name, library.untyped_values);
+                match typed
+                    .or(untyped)
+                    .or(misread.map(|changed| changed.describe()))
+                {
                     Some(difference) => change = Some(Change::Refused(difference)),
                     None => {
                         change = (symbol != name).then(|| Change::Routed(symbol.clone()));
@@ -81,23 +107,79 @@ impl Comparison {
             }
             changes.extend(change.map(|change| (name.clone(), change)));
         }
+        let translated = translated_enums(library, base);
+        enumerators.retain(|changed| translated.contains(&changed.of));
         Ok(Self {
             release,
             soname,
             changes,
+            enumerators,
         })
+    }
+
+    /// The table of the release before this one.
+    pub(super) fn preceded_by(
+        &self,
+        recorded: &Recorded,
+        library: &Library,
+        base: &Declarations,
+    ) -> Result<Self> {
+        let mut older = Self {
+            release: recorded.release,
+            soname: recorded.soname.unwrap_or(self.soname),
+            ..self.clone()
+        };
+        let lower = recorded.lower.iter().map(|(names, by)| (names, Some(*by)));
+        for (names, lower_by) in lower.chain(recorded.lacks.iter().map(|names| (names, None))) {
+            let pattern = Regex::new(&format!("^({names})$"))?;
+            let functions = base.functions.keys().filter(|name| pattern.is_match(name));
+            let functions = Vec::from_iter(functions.map(|name| (name.clone(), Change::Absent)));
+            let matching = enumerators::all(base).filter(|one| pattern.is_match(&one.name));
+            let matching = Vec::from_iter(matching.map(|one| Changed {
+                theirs: lower_by.map(|by| one.ours - by),
+                ..one
+            }));
+            ensure!(
+                !functions.is_empty() || !matching.is_empty(),
+                "{} has no name like {names}",
+                library.title
+            );
+            older.changes.extend(functions);
+            older.enumerators.retain(|one| !pattern.is_match(&one.name));
+            older.enumerators.extend(matching);
+        }
+        check_enumerators(library, base, &older.enumerators)?;
+        let moved = older.enumerators.iter().filter(|one| one.theirs.is_some());
+        for (name, signature) in &base.functions {
+            let outputs = Carried::by(signature, library, base).outputs;
+            let is_misread =
+                |one: &&Changed| outputs.contains(&one.of) && !adapts(library, name, &one.of);
+            if let Some(misread) = moved.clone().find(is_misread) {
+                let refusal = Change::Refused(misread.describe());
+                older.changes.entry(name.clone()).or_insert(refusal);
+            }
+        }
+        Ok(older)
     }
 
     /// A value of the crate's `versions::Release`.
     pub(super) fn to_source(&self) -> String {
-        let rows = self
-            .changes
-            .iter()
-            .map(|(name, change)| format!("        ({name:?}, {change:?}),\n"));
+        let changes = self.changes.iter();
+        let changes = changes.map(|(name, change)| format!("        ({name:?}, {change:?}),\n"));
+        let enumerators = self.enumerators.iter().map(|changed| {
+            let Changed {
+                of,
+                ours,
+                name,
+                theirs,
+            } = changed;
+            format!("        changed({of:?}, {name:?}, {ours}, {theirs:?}),\n")
+        });
         let (Version(major, minor), soname) = (self.release, self.soname);
         format!(
-            "    Release {{ hip: ({major}, {minor}), soname: {soname}, changes: &[\n{}    ] }},\n",
-            String::from_iter(rows)
+            "    Release {{ hip: ({major}, {minor}), soname: {soname}, changes: &[\n{}    ], enumerators: &[\n{}    ] }},\n",
+            String::from_iter(changes),
+            String::from_iter(enumerators)
         )
     }
 
@@ -105,13 +187,23 @@ impl Comparison {
     pub(super) fn parse_all(source: &str) -> Result<Vec<Self>> {
         let start = Regex::new(r"Release \{ hip: \((\d+), (\d+)\), soname: (\d+)")?;
         let row = Regex::new(r#"^ +\("(\w+)", (\w+)(?:\("(.*)"\))?\),$"#)?;
+        let enumerator =
+            Regex::new(r#"^ +changed\("(\w+)", "(\w+)", (\d+), (?:None|Some\((\d+)\))"#)?;
         let mut all = Vec::new();
         for line in source.lines() {
             if let Some(found) = start.captures(line) {
-                all.push(Self {
-                    release: Version(found[1].parse()?, found[2].parse()?),
-                    soname: found[3].parse()?,
-                    changes: BTreeMap::new(),
+                let release = Version(found[1].parse()?, found[2].parse()?);
+                all.push(Self::unchanged(release, found[3].parse()?));
+            } else if let Some(found) = enumerator.captures(line) {
+                let release = all.last_mut().context("a change precedes its release")?;
+                release.enumerators.insert(Changed {
+                    of: found[1].to_owned(),
+                    name: found[2].to_owned(),
+                    ours: found[3].parse()?,
+                    theirs: found
+                        .get(4)
+                        .map(|number| number.as_str().parse())
+                        .transpose()?,
                 });
             } else if let Some(found) = row.captures(line) {
                 let change = match (&found[2], found.get(3)) {
@@ -128,38 +220,69 @@ impl Comparison {
     }
 }
 
-/// Fails if a macro or enum changed that no function takes by value, unless the catalog lists it.
-fn check_untyped_values(
+fn adapts(library: &Library, function: &str, name_of_enum: &str) -> bool {
+    let adapter = library.adapter_of(function);
+    adapter.is_some_and(|adapter| adapter.carries.contains(&name_of_enum))
+}
+
+/// The enums that some function takes by value, or that an adapter translates.
+fn translated_enums(library: &Library, base: &Declarations) -> BTreeSet<String> {
+    let signatures = base.functions.values();
+    let by_value = signatures.flat_map(|signature| Carried::by(signature, library, base).by_value);
+    let adapted = library.adapters.iter().flat_map(|adapter| adapter.carries);
+    let adapted = adapted.map(|name| name.to_string());
+    by_value.map(|(_, name)| name).chain(adapted).collect()
+}
+
+/// Fails if a changed enumerator can reach the library by a way that nothing translates.
+fn check_enumerators(
     library: &Library,
     base: &Declarations,
-    abi: &abi::Comparison,
+    enumerators: &BTreeSet<Changed>,
 ) -> Result<()> {
-    let by_value: Vec<_> = base
-        .functions
-        .values()
-        .flat_map(|function| &function.parameters)
-        .map(|parameter| base.resolve(parameter))
-        .collect();
+    let mut accounted_for = translated_enums(library, base);
+    accounted_for.extend(library.never_passed.iter().map(|name| name.to_string()));
+    let mut untranslated = Vec::new();
+    for (name, signature) in &base.functions {
+        let carried = Carried::by(signature, library, base);
+        let is_nested = |changed: &&Changed| {
+            carried.nested_inputs.contains(&changed.of) && !adapts(library, name, &changed.of)
+        };
+        let nested = enumerators.iter().find(is_nested);
+        untranslated.extend(nested.map(|one| format!("{}, and {name} takes it", one.describe())));
+        accounted_for.extend(carried.outputs.into_iter().chain(carried.nested_inputs));
+    }
+    let is_untyped = |changed: &&Changed| !accounted_for.contains(&changed.of);
+    untranslated.extend(enumerators.iter().filter(is_untyped).map(Changed::describe));
+    ensure!(
+        untranslated.is_empty(),
+        "{}. Give the functions that take these an adapter in tools/generator/src/libraries/adapters.rs",
+        untranslated.join("; ")
+    );
+    Ok(())
+}
+
+/// Fails if a macro changed, unless the catalog lists it.
+fn check_macros(library: &Library, base: &Declarations, abi: &abi::Comparison) -> Result<()> {
     let is_version = |name: &str| {
         ["VERSION", "_MAJOR", "_MINOR", "_PATCH"]
             .iter()
             .any(|part| name.to_uppercase().contains(part))
     };
-    let is_compared = |name: &str| {
-        let mut listed = library.untyped_values.iter();
-        by_value.contains(&Type::Named(name.to_owned())) || listed.any(|(value, _)| *value == name)
+    let is_listed = |name: &str| {
+        library
+            .untyped_values
+            .iter()
+            .any(|(value, _)| *value == name)
     };
-    let changes: Vec<_> = base
+    let macros = base
         .macros()
-        .filter(|name| !is_version(name))
-        .chain(base.enums.keys())
-        .filter(|name| !is_compared(name))
-        .filter_map(|name| Some(format!("{name} ({})", abi.values(name)?)))
-        .collect();
+        .filter(|name| !is_version(name) && !is_listed(name));
+    let changes = Vec::from_iter(macros.filter_map(|name| abi.values(name)));
     ensure!(
         changes.is_empty(),
-        "these changed: {}. List the functions that take them as `untyped_values` in tools/generator/src/libraries/catalog.rs",
-        changes.join(", ")
+        "{}. List the functions that take these as `untyped_values` in tools/generator/src/libraries/catalog.rs",
+        changes.join("; ")
     );
     Ok(())
 }
@@ -206,25 +329,71 @@ mod tests {
         );
     }
 
+    /// ROCm 7's hipBLAS keeps the old names as macros for those of `hipDataType`.
     #[test]
-    fn a_changed_value_that_no_signature_shows_stops_the_generator() {
-        let source = |value| {
-            format!("type E = c_uint; const bias: E = {value}; extern \"C\" {{ fn set(value: *const c_void); }}")
+    fn a_function_is_routed_although_the_old_enumerators_remain_as_second_names() {
+        let new = "type New = c_uint; const half: New = 2;";
+        let comparison = compare(
+            &format!(r#"{new} use self::half as old_half; extern "C" {{ fn gemm(a: New); }}"#),
+            &format!(
+                r#"{new} type Old = c_uint; const old_half: Old = 150;
+                extern "C" {{ fn gemm(a: Old); fn gemm_v2(a: New); }}"#
+            ),
+        );
+        let routed = Change::Routed("gemm_v2".into());
+        assert_eq!(comparison.unwrap().changes["gemm"], routed);
+    }
+
+    /// Compares an enum whose `bias` is 4 with one that declares `theirs` in its place.
+    fn compare_enum(theirs: &str, parameter: &str) -> Result<Comparison> {
+        let source = |enumerator| {
+            format!(
+                "type E = c_uint; const none: E = 0; {enumerator} struct S {{ e: E }} \
+                 extern \"C\" {{ fn f(value: {parameter}); }}"
+            )
         };
-        assert!(compare(&source(4), &source(4)).unwrap().changes.is_empty());
-        let error = format!("{:#}", compare(&source(4), &source(8)).unwrap_err());
-        assert!(error.contains("E (bias went from 8 to 4)"), "{error}");
+        compare(&source("const bias: E = 4;"), &source(theirs))
+    }
+
+    const MOVED: &str = "const bias: E = 8;";
+    const REMOVED: &str = "";
+    const REUSED: &str = "const other: E = 4;";
+
+    #[test]
+    fn an_enumerator_passed_by_value_is_listed_and_its_function_kept() {
+        for (theirs, number) in [(MOVED, Some(8)), (REMOVED, None), (REUSED, None)] {
+            let comparison = compare_enum(theirs, "E").unwrap();
+            let listed = comparison.enumerators.iter();
+            let listed = Vec::from_iter(listed.map(|one| (&*one.name, one.ours, one.theirs)));
+            assert_eq!(listed, [("bias", 4, number)]);
+            assert!(comparison.changes.is_empty());
+            let read_back = Comparison::parse_all(&comparison.to_source()).unwrap();
+            assert_eq!(read_back, [comparison]);
+        }
     }
 
     #[test]
-    fn a_value_that_meant_something_else_is_refused() {
-        let source = |name| {
-            format!("type E = c_uint; const a: E = 0; const {name}: E = 1; extern \"C\" {{ fn f(e: E); }}")
-        };
-        let changes = compare(&source("new"), &source("old")).unwrap().changes;
-        assert_eq!(
-            changes["f"],
-            Change::Refused("1 went from old to new".into())
-        );
+    fn an_enumerator_that_nothing_translates_stops_the_generator() {
+        for parameter in ["*const c_void", "*const E", "*const S", "S"] {
+            compare_enum("const bias: E = 4;", parameter).unwrap();
+            for theirs in [MOVED, REMOVED, REUSED] {
+                let error = format!("{:#}", compare_enum(theirs, parameter).unwrap_err());
+                assert!(error.contains(": bias "), "{error}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_function_whose_output_would_be_misread_is_refused() {
+        for (theirs, is_refused) in [(MOVED, true), (REUSED, true), (REMOVED, false)] {
+            let changes = compare_enum(theirs, "*mut S").unwrap().changes;
+            assert_eq!(changes.contains_key("f"), is_refused, "{theirs}");
+        }
+    }
+
+    #[test]
+    fn a_changed_macro_stops_the_generator() {
+        let error = compare("const FLAG: i32 = 1;", "const FLAG: i32 = 2;").unwrap_err();
+        assert!(format!("{error:#}").contains("FLAG went from 2 to 1"));
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use common::version::Version;
+
 use super::catalog::Library;
 use super::comparison::{Change, Comparison};
 use super::refusal::Refusal;
@@ -29,11 +31,7 @@ impl Docs<'_> {
             sentences.push(format!("In CUDA: `{}`.", cuda_names.join("`, `")));
         }
         if let (Kind::Function, Some(library)) = (key.kind, self.library) {
-            sentences.extend(
-                self.comparisons
-                    .iter()
-                    .filter_map(|other| on_release(other, name)),
-            );
+            sentences.extend(self.on_each_release(|other| function_on(other, name)));
             let refusal = Refusal::of(source, self.library);
             sentences.push(refusal.sentence().to_owned());
             sentences.push(format!(
@@ -43,6 +41,9 @@ impl Docs<'_> {
             if refusal == Refusal::Status {
                 attributes += "#[must_use] ";
             }
+        }
+        if key.kind == Kind::Constant {
+            sentences.extend(self.on_each_release(|other| enumerator_on(other, name)));
         }
         if !sentences.is_empty() {
             attributes += &format!("#[doc = {:?}] ", sentences.join(" "));
@@ -54,13 +55,36 @@ impl Docs<'_> {
         }
         attributes
     }
+
+    /// A sentence for each thing that `describe` says of some releases.
+    fn on_each_release(&self, describe: impl Fn(&Comparison) -> Option<String>) -> Vec<String> {
+        let described = self.comparisons.iter();
+        let described = Vec::from_iter(described.map(|other| (other.release, describe(other))));
+        let sentence = |run: &[(Version, Option<String>)]| {
+            let releases = Vec::from_iter(run.iter().map(|(release, _)| release.to_string()));
+            Some(format!(
+                "With HIP {} {}.",
+                releases.join(", "),
+                run[0].1.as_ref()?
+            ))
+        };
+        let runs = described.chunk_by(|a, b| a.1 == b.1);
+        runs.filter_map(sentence).collect()
+    }
 }
 
-fn on_release(other: &Comparison, function: &str) -> Option<String> {
-    let release = other.release;
+fn function_on(other: &Comparison, function: &str) -> Option<String> {
     Some(match other.changes.get(function)? {
-        Change::Absent => format!("With HIP {release} it is missing."),
-        Change::Routed(symbol) => format!("With HIP {release} it calls `{symbol}`."),
-        Change::Refused(reason) => format!("With HIP {release} it is refused: `{reason}`."),
+        Change::Absent => "it is missing".to_owned(),
+        Change::Routed(symbol) => format!("it calls `{symbol}`"),
+        Change::Refused(reason) => format!("it is refused: `{reason}`"),
+    })
+}
+
+fn enumerator_on(other: &Comparison, name: &str) -> Option<String> {
+    let changed = other.enumerators.iter().find(|one| one.name == name)?;
+    Some(match changed.theirs {
+        Some(number) => format!("it is translated to {number}"),
+        None => "it is missing, and a call with it is refused".to_owned(),
     })
 }

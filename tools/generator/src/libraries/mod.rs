@@ -1,11 +1,14 @@
 //! `cargo xtask bindings --libraries`: keeps `crates/rocm-libs-sys/bindings`.
 
+mod adapters;
 pub mod catalog;
 pub mod comparison;
 mod docs;
+mod enumerators;
 pub mod headers;
 pub mod modules;
 mod read;
+mod recorded;
 mod refusal;
 pub mod releases;
 mod render;
@@ -24,7 +27,6 @@ use crate::hip::cuda_names;
 use crate::proof::libraries::{record_path, Claims};
 use crate::types::Declarations;
 use catalog::{Library, BASE};
-use comparison::Comparison;
 use docs::Docs;
 use headers::Headers;
 use modules::Modules;
@@ -79,7 +81,7 @@ pub fn run() -> Result<()> {
         )?;
         write(
             &format!("{library}/library.rs"),
-            library_file(library, &comparisons),
+            render::library_file(library, &comparisons, &base, &wheels),
         )?;
         println!(
             "{}: {} functions",
@@ -102,18 +104,4 @@ pub fn run_bindgen(headers: &Headers) -> Result<Vec<(&'static Library, Api)>> {
 pub fn names_the_build(name: &str) -> bool {
     let endings = ["_PATCH", "Patch", "_VERSION", "_VERSION_CODE", ".version"];
     endings.iter().any(|ending| name.ends_with(ending))
-}
-
-fn library_file(library: &Library, comparisons: &[Comparison]) -> String {
-    let status = library
-        .description
-        .status_type
-        .map(|name| format!("    status: {name},\n"));
-    format!(
-        "library! {{\n    title: {:?},\n    description: {},\n{}}}\nconst RELEASES: &[Release] = &[\n{}];\n",
-        library.title,
-        render::description(library),
-        status.unwrap_or_default(),
-        String::from_iter(comparisons.iter().map(Comparison::to_source)),
-    )
 }

@@ -103,6 +103,10 @@ fn names(tree: &UseTree) -> BTreeSet<String> {
 
 fn functions(input: ParseStream) -> syn::Result<Vec<syn::ForeignItemFn>> {
     input.parse::<syn::Ident>()?;
+    if input.parse::<Option<Token![,]>>()?.is_some() {
+        // The brackets that say how the arguments are translated.
+        input.parse::<proc_macro2::Group>()?;
+    }
     input.parse::<Token![;]>()?;
     std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
 }

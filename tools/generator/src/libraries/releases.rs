@@ -34,15 +34,26 @@ pub(super) fn compare_all(
             (fresh, _) => all.push(fresh?),
         }
     }
-    all.push(Comparison {
-        release: BASE,
-        soname,
-        changes: BTreeMap::new(),
-    });
+    let mut all = up_to_the_base(library, base, soname, all)?;
     if library.wheel.is_some() {
         all.push(compare_with_wheels(library, base, soname, wheels)?);
     }
     Ok(all)
+}
+
+/// `older` with the tables of the recorded releases and of the bindings' own, in order.
+pub fn up_to_the_base(
+    library: &Library,
+    base: &Declarations,
+    soname: u32,
+    mut older: Vec<Comparison>,
+) -> Result<Vec<Comparison>> {
+    older.push(Comparison::unchanged(BASE, soname));
+    for recorded in library.recorded {
+        let newer = older.partition_point(|other| other.release < recorded.release);
+        older.insert(newer, older[newer].preceded_by(recorded, library, base)?);
+    }
+    Ok(older)
 }
 
 pub fn compare_with_older(
