@@ -1,15 +1,15 @@
 //! `cargo xtask demo`: saxpy on this machine's GPU, or else on the software GPU.
 
-use std::env::consts::EXE_SUFFIX;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::thread;
 
 use anyhow::{anyhow, bail, Result};
-use common::paths;
-use common::process::Run;
-use common::skip::Skip;
-use downloads::{software_gpu, Release};
+use testbed::downloads::{self, software_gpu, Release};
+use testbed::package::Package;
+use testbed::process::Run;
+use testbed::skip::Skip;
+use testbed::{build_dir, paths};
 
 pub fn run() -> Result<()> {
     let may_have_gpu = cfg!(windows)
@@ -17,14 +17,14 @@ pub fn run() -> Result<()> {
             .iter()
             .any(|file| Path::new(file).exists());
     if may_have_gpu {
-        build_examples()?;
-        let devices = Command::new(example("devices")).capture()?;
+        let examples = build_examples()?;
+        let devices = Command::new(examples.program("devices")?).capture()?;
         if devices.stdout.contains("device 0") {
             print!(
                 "Running on this machine's ROCm and GPU.\n{}",
                 devices.stdout
             );
-            return Command::new(example("saxpy")).show();
+            return Command::new(examples.program("saxpy")?).show();
         }
         println!(
             "This machine has no usable ROCm and GPU (`cargo run --example devices` says why)."
@@ -33,36 +33,42 @@ pub fn run() -> Result<()> {
         println!("This machine has no AMD GPU driver, so the demo uses a software GPU.");
     }
 
-    let release = thread::scope(|scope| {
+    let (examples, release) = thread::scope(|scope| {
         let download = scope.spawn(any_runtime);
-        build_examples()?;
+        let examples = build_examples()?;
         println!("Compiling the software GPU");
         software_gpu::library()?;
-        download
+        let release = download
             .join()
-            .map_err(|_| anyhow!("the download panicked"))?
+            .map_err(|_| anyhow!("the download panicked"))??;
+        anyhow::Ok((examples, release))
     })?;
     println!(
         "Running examples/saxpy.rs on the real HIP {} runtime",
         release.version()?
     );
     // Its stderr matters only after a failure: on the software GPU, HIP warns of a leak at exit.
-    let output = release.on_software_gpu(example("saxpy"))?.succeeds()?;
+    let output = release
+        .on_software_gpu(examples.program("saxpy")?)?
+        .succeeds()?;
     print!("{}", output.stdout);
     Ok(())
 }
 
-/// With the user's own variables, since this build is to find the user's ROCm.
-fn build_examples() -> Result<()> {
+/// In a package of their own, since `--example` would also compile every dev-dependency.
+fn build_examples() -> Result<Package> {
     println!("Compiling rocm-hip-sys and its example");
+    let package = Package::with_features(&[])?;
+    package.add_program("examples/devices.rs")?;
+    package.add_program("examples/saxpy.rs")?;
+    // With the user's own variables, since this build is to find the user's ROCm.
     Command::new(env!("CARGO"))
         .current_dir(paths::repository())
-        .args(["build", "--quiet", "--package", "demo"])
-        .show()
-}
-
-fn example(name: &str) -> PathBuf {
-    paths::target().join(format!("debug/demo-{name}{EXE_SUFFIX}"))
+        .args(["build", "--quiet", "--manifest-path"])
+        .arg(package.dir().join("Cargo.toml"))
+        .env("CARGO_TARGET_DIR", build_dir::current())
+        .show()?;
+    Ok(package)
 }
 
 /// The newest runtime that apt or micromamba can fetch.

@@ -5,8 +5,8 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::paths;
-use common::process::{Output, Run};
+use testbed::paths;
+use testbed::process::{Output, Run};
 
 /// A label, and Cargo's arguments.
 const STEPS: [(&str, &str); 10] = [

@@ -4,9 +4,10 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use common::clean_env::cargo_in;
-use common::paths;
-use common::process::Run;
+use testbed::clean_env::cargo_in;
+use testbed::downloads;
+use testbed::paths;
+use testbed::process::Run;
 
 pub fn run() -> Result<()> {
     cargo("").args(["fmt", "--all", "--check"]).show()?;

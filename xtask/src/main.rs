@@ -11,8 +11,9 @@ use std::ffi::OsString;
 use std::process::{Command, ExitCode};
 
 use anyhow::{bail, Result};
-use common::paths;
-use common::process::Run;
+use testbed::downloads;
+use testbed::paths;
+use testbed::process::Run;
 
 const USAGE: &str = "\
 Usage: cargo xtask TASK

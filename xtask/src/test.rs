@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use anyhow::{bail, Result};
-use common::paths;
-use common::process::Run;
+use testbed::paths;
+use testbed::process::Run;
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
     let (mut is_all, mut is_list, mut words) = (false, false, Vec::new());

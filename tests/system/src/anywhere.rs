@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::launch::{self, Programs};
 use crate::harness::{shared, tests, Test};
 use crate::support::probe::{require_no_rocm, Probe};
-use common::clean_env::without_rocm;
-use common::process::Run;
-use common::skip::Skip;
-use downloads::RUNTIMES;
+use testbed::clean_env::without_rocm;
+use testbed::downloads::{self, RUNTIMES};
+use testbed::process::Run;
+use testbed::skip::Skip;
 
 pub fn tests() -> Vec<Test> {
     tests![

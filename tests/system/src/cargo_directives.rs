@@ -11,9 +11,10 @@ use crate::harness::{tests, Test};
 use crate::support::documented;
 use crate::support::probe::require_no_rocm;
 use crate::support::rearranged::install_claiming;
-use common::clean_env::without_rocm;
-use common::process::{Output, Run};
+use testbed::clean_env::without_rocm;
+use testbed::downloads;
 use testbed::package::Package;
+use testbed::process::{Output, Run};
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -259,7 +260,7 @@ fn a_path_cannot_add_directives() -> Result<()> {
 
 #[cfg(not(unix))]
 fn a_path_cannot_add_directives() -> Result<()> {
-    Err(common::skip::Skip::lacking(
+    Err(testbed::skip::Skip::lacking(
         "this system has no such file names",
     ))
 }

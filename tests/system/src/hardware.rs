@@ -1,8 +1,9 @@
 //! `cargo xtask hardware`, with the software GPU in the role of the hardware.
 
 use anyhow::{Context, Result};
-use common::process::{Output, Run};
 use testbed::build_dir;
+use testbed::downloads;
+use testbed::process::{Output, Run};
 
 use crate::harness::{tests, Test};
 use crate::software_gpu::{task_on, xtask};

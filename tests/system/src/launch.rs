@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{ensure, Result};
 
 use crate::harness::{tests, Test};
-use common::paths;
-use common::process::Run;
-use common::version::Version;
-use downloads::{Release, RUNTIMES};
+use testbed::downloads::{self, Release, RUNTIMES};
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
+use testbed::version::Version;
 
 pub const SAXPY_IS_RIGHT: &str = "all 1000 values are right";
 

@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use anyhow::{ensure, Result};
-use common::process::Run;
+use testbed::downloads;
 use testbed::package::{dependency, Package};
+use testbed::process::Run;
 
 use crate::measure::median;
 

@@ -1,8 +1,9 @@
 //! rocm-libs-sys beside cudarc, and beside rocm-hip-sys alone.
 
 use anyhow::Result;
-use common::process::Run;
+use testbed::downloads;
 use testbed::package::{self, libraries_dependency, Package};
+use testbed::process::Run;
 
 use crate::measure::{clean_build, median, medians};
 

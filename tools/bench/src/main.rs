@@ -8,11 +8,12 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use common::clean_env::{cargo_in, without_rocm};
-use common::files::copy_tree;
-use common::paths;
-use common::process::Run;
+use testbed::clean_env::{cargo_in, without_rocm};
+use testbed::downloads;
+use testbed::files::copy_tree;
 use testbed::package;
+use testbed::paths;
+use testbed::process::Run;
 
 use measure::{clean_build, median, medians};
 
@@ -75,7 +76,7 @@ fn include_path() -> Result<()> {
     let clang = downloads::fetch(downloads::COMPILER)?
         .prefix
         .join("bin/clang++");
-    common::files::symlink(clang, compiler_dir.path().join("clang++-15"))?;
+    testbed::files::symlink(clang, compiler_dir.path().join("clang++-15"))?;
     let mut path = vec![tools.prefix.join("bin")];
     path.extend(std::env::split_paths(
         &std::env::var_os("PATH").unwrap_or_default(),

@@ -4,8 +4,9 @@ use std::env;
 use std::path::PathBuf;
 
 use anyhow::{anyhow, Result};
-use common::paths;
-use common::skip::{require_tool, Skip};
+use testbed::downloads;
+use testbed::paths;
+use testbed::skip::{require_tool, Skip};
 
 use crate::generate::api::Api;
 use crate::generate::libclang::{self, VARIABLE};

@@ -7,8 +7,8 @@ use std::cell::{OnceCell, RefCell};
 use std::fs::File;
 use std::path::PathBuf;
 
+use crate::{files, paths};
 use anyhow::Result;
-use common::{files, paths};
 
 struct Locked {
     dir: PathBuf,

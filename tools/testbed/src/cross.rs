@@ -6,11 +6,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::clean_env::without_rocm;
 use crate::package::Package;
-use common::clean_env::without_rocm;
-use common::paths;
-use common::process::Run;
-use common::skip::require_tool;
+use crate::process::Run;
+use crate::skip::require_tool;
+use crate::{downloads, paths};
 
 pub const WINDOWS: &str = "x86_64-pc-windows-gnu";
 pub const MINGW_GCC: &str = "x86_64-w64-mingw32-gcc";
@@ -80,7 +80,7 @@ impl Wine {
             prefix: paths::target().join("wine"),
         };
         let complete = this.prefix.join("complete");
-        let _turn = common::files::lock(&this.prefix.with_extension("lock"))?;
+        let _turn = crate::files::lock(&this.prefix.with_extension("lock"))?;
         if !complete.exists() {
             this.command("wineboot").arg("--init").succeeds()?;
             // Rust's standard library needs this DLL, which Wine 8 lacks.

@@ -5,14 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::files::{copy_tree, write_file};
 use anyhow::{Context, Result};
-use common::files::{copy_tree, write_file};
 use tempfile::TempDir;
 
 use crate::build_dir;
-use common::clean_env::cargo_in;
-use common::paths;
-use common::process::Run;
+use crate::clean_env::cargo_in;
+use crate::paths;
+use crate::process::Run;
 
 pub struct Package {
     dir: TempDir,

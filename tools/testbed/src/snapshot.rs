@@ -7,12 +7,12 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::build_dir;
 
+use crate::files::copy_tree;
 use anyhow::Result;
-use common::files::copy_tree;
 
-use common::paths;
-use common::process::Run;
-use common::skip::require_tool;
+use crate::paths;
+use crate::process::Run;
+use crate::skip::require_tool;
 
 /// A git repository with the files of the working tree, committed or not.
 pub fn repository_url() -> Result<String> {

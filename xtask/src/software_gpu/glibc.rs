@@ -5,11 +5,11 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
-use common::clean_env::cargo_in;
-use common::process::Run;
-use common::version::Version;
-use common::{files, paths};
-use downloads::Release;
+use testbed::clean_env::cargo_in;
+use testbed::downloads::Release;
+use testbed::process::Run;
+use testbed::version::Version;
+use testbed::{files, paths};
 
 use super::{preload, prepend};
 

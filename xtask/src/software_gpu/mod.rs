@@ -9,7 +9,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{ensure, Context, Result};
-use common::paths;
+use testbed::downloads;
+use testbed::paths;
 
 use options::{Options, USAGE};
 

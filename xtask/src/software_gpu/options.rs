@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure, Context, Result};
+use testbed::downloads;
 
 pub const USAGE: &str = "\
 Usage: cargo xtask software-gpu [OPTION...] -- COMMAND [ARGUMENT...]

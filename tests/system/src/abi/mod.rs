@@ -5,13 +5,13 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{ensure, Context, Result};
-use common::files::{copy_tree, write_file};
-use common::process::Run;
-use common::skip::require_tool;
-use common::version::Version;
 use generator::hip::{committed_dir, sources};
 use generator::proof::{self, Platform};
 use regex::Regex;
+use testbed::files::{copy_tree, write_file};
+use testbed::process::Run;
+use testbed::skip::require_tool;
+use testbed::version::Version;
 
 use crate::generated::another_patch;
 use crate::harness::{shared, tests, Test};

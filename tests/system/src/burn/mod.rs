@@ -1,7 +1,8 @@
 //! Unmodified burn-rocm through the patch of docs/cubecl.md. Its build is too slow for every run.
 
 use anyhow::Result;
-use common::process::Run;
+use testbed::downloads;
+use testbed::process::Run;
 
 use crate::cubecl::project::Project;
 use crate::harness::{tests, Test};

@@ -11,10 +11,10 @@ use syn::{ForeignItem, Item, UseTree, Visibility};
 use super::project::Project;
 use super::OVERRIDE;
 use crate::harness::{tests, Test};
-use common::paths;
-use common::process::Run;
 use generator::generate::api::text;
 use generator::hip::cubecl_hip_sys;
+use testbed::paths;
+use testbed::process::Run;
 use testbed::snapshot::repository_url;
 
 /// What the original has besides is the C library's, the compiler's switches and the vector types.

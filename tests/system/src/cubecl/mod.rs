@@ -10,17 +10,17 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::files::{copy_tree, write_file};
+use testbed::files::{copy_tree, write_file};
 
 use crate::harness::{tests, Test};
 use crate::support::rearranged::install_claiming;
-use common::process::{Output, Run};
-use common::skip::Skip;
-use common::version::{self, Version};
-use downloads::Release;
 use generator::hip::sources;
 use project::Project;
 use suite::own_suite_passes;
+use testbed::downloads::{self, Release};
+use testbed::process::{Output, Run};
+use testbed::skip::Skip;
+use testbed::version::{self, Version};
 
 const OVERRIDE: &str = "CUBECL_HIP_SYS_HIP_VERSION_OVERRIDE";
 const DEFAULT: &str = "CUBECL_HIP_SYS_HIP_VERSION_DEFAULT";

@@ -4,11 +4,11 @@ use std::ops::Deref;
 
 use anyhow::{ensure, Result};
 
-use common::paths;
-use common::process::Run;
-use common::skip::require_tool;
-use downloads::Release;
+use testbed::downloads::Release;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
+use testbed::skip::require_tool;
 use testbed::snapshot::repository_url;
 
 pub struct Project(Package);

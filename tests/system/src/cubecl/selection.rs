@@ -8,11 +8,12 @@ use super::project::Project;
 use super::{hip_6_4, DEFAULT, OVERRIDE};
 use crate::harness::{tests, Test};
 use crate::support::rearranged::install_claiming;
-use common::clean_env::without_rocm;
-use common::process::{Output, Run};
-use common::skip::Skip;
 use generator::hip::sources;
+use testbed::clean_env::without_rocm;
+use testbed::downloads;
 use testbed::package::Package;
+use testbed::process::{Output, Run};
+use testbed::skip::Skip;
 use testbed::snapshot::repository_url;
 
 const PINNED: &str = "ROCM_HIP_SYS_VERSION";
@@ -102,7 +103,7 @@ fn helpers_describe_the_installation() -> Result<()> {
     let features = "[features]\nhip_9 = []\nhip_43484 = []\n# hip_99999 = []\nhip_41134=[]\n";
     project.write("features.toml", features)?;
 
-    let version = common::version::of_headers(&release.include_dir())?;
+    let version = testbed::version::of_headers(&release.include_dir())?;
     let (prefix, libraries) = (release.prefix.display(), release.library_dir());
     run(release.command(&program).env(DEFAULT, " 41134\n"))?.says(&format!(
         "rocm: {prefix}\nhip: {prefix}\ninclude: {prefix}/include\nlibraries: {}\npatch: {}\n\

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::{anyhow, ensure, Context, Result};
-use common::process::{Output, Run};
-use downloads::Release;
 use serde_json::Value;
+use testbed::downloads::{self, Release};
+use testbed::process::{Output, Run};
 
 use super::project::Project;
 

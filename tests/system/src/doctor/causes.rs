@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::files::{copy_tree, write_file};
-use common::process::Run;
-use downloads::software_gpu;
+use testbed::downloads::{self, software_gpu};
+use testbed::files::{copy_tree, write_file};
+use testbed::process::Run;
 
 use super::{after, bare, codes, cured, exits, expect, json, mocked, on, program};
 use crate::harness::{tests, Test};
@@ -32,7 +32,7 @@ fn a_missing_comgr() -> Result<()> {
     let (dir, release) = (tempfile::tempdir()?, downloads::fetch("7.2")?);
     let libraries = dir.path().join("lib");
     install_libraries(&libraries, &release, &["libamd_comgr"])?;
-    let mut command = common::clean_env::without_rocm(libraries.join("ld-linux-x86-64.so.2"));
+    let mut command = testbed::clean_env::without_rocm(libraries.join("ld-linux-x86-64.so.2"));
     command
         .arg("--library-path")
         .args([libraries, program()?])

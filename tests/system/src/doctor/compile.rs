@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::files::write_file;
-use common::process::Run;
-use downloads::COMPILER;
+use testbed::downloads::{self, COMPILER};
+use testbed::files::write_file;
+use testbed::process::Run;
 
 use super::{bare, exits, on};
 use crate::harness::{tests, Test};

@@ -3,11 +3,11 @@
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::files::write_file;
+use testbed::files::write_file;
 
 use super::{after, bare, exits, mocked, on};
 use crate::harness::{tests, Test};
-use common::process::Run;
+use testbed::process::Run;
 
 pub fn tests() -> Vec<Test> {
     tests![env_survives_eval]

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use common::paths;
-use common::process::Run;
-use downloads::COMPILER;
+use testbed::downloads::{self, COMPILER};
+use testbed::paths;
+use testbed::process::Run;
 
 use super::{bare, exits, mocked, on};
 use crate::harness::{shared, tests, Test};

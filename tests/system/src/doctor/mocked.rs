@@ -6,12 +6,12 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{bail, ensure, Result};
-use common::files::{copy_tree, write_file};
+use testbed::files::{copy_tree, write_file};
 
 use super::{bare, exits, expect, json, program, same_path};
 use crate::harness::{shared, tests, Test};
-use common::process::Run;
-use downloads::software_gpu;
+use testbed::downloads::{self, software_gpu};
+use testbed::process::Run;
 
 /// HIP 6.3 with one gfx908. It prints unfinished lines, and aborts at exit. `FAULT` adds one more.
 const SOURCE: &str = r#"
@@ -75,7 +75,9 @@ pub fn tests() -> Vec<Test> {
 
 pub fn install(prefix: &Path) -> Result<()> {
     if !cfg!(target_os = "linux") {
-        return Err(common::skip::Skip::lacking("the mock runtime is for Linux"));
+        return Err(testbed::skip::Skip::lacking(
+            "the mock runtime is for Linux",
+        ));
     }
     let built = shared(|| {
         let dir = tempfile::tempdir()?;

@@ -15,11 +15,12 @@ use anyhow::{ensure, Context, Result};
 use serde_json::Value;
 
 use crate::harness::{shared, tests, Test};
-use common::clean_env::without_rocm;
-use common::paths;
-use common::process::{Output, Run};
-use common::skip::Skip;
+use testbed::clean_env::without_rocm;
+use testbed::downloads;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::{Output, Run};
+use testbed::skip::Skip;
 
 pub fn tests() -> Vec<Test> {
     let own = tests![usage];

@@ -3,11 +3,11 @@
 use std::fs;
 
 use anyhow::{ensure, Result};
-use common::files::{symlink, write_file};
+use testbed::files::{symlink, write_file};
 
 use super::{bare, codes, cured, exits, expect, json, on, same_path, without_any_rocm};
 use crate::harness::{tests, Test};
-use downloads::software_gpu;
+use testbed::downloads::{self, software_gpu};
 
 pub fn tests() -> Vec<Test> {
     let mut tests = tests![

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{ensure, Context, Result};
 
 use crate::harness::Test;
-use common::version::Version;
 use generator::generate::api::{Api, Kind};
 use generator::hip;
+use testbed::version::Version;
 
 /// Lines of `RELEASE: -declared_only +exported_only ...`.
 const EXCEPTIONS: &str = include_str!("export_exceptions.txt");

@@ -4,10 +4,11 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::paths;
-use common::process::Run;
 use generator::hip::sources;
+use testbed::downloads;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
 
 use crate::harness::{tests, Test};
 

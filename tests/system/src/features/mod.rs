@@ -12,12 +12,13 @@ use crate::harness::{tests, Test};
 use crate::support::mock;
 use crate::support::probe::{self, require_no_rocm, Probe};
 use crate::support::rearranged::install_libraries;
-use common::clean_env::without_rocm;
-use common::files::copy_tree;
-use common::process::Run;
-use common::version::Version;
 use generator::hip;
+use testbed::clean_env::without_rocm;
+use testbed::downloads;
+use testbed::files::copy_tree;
 use testbed::package::Package;
+use testbed::process::Run;
+use testbed::version::Version;
 
 pub fn tests() -> Vec<Test> {
     let mut tests = Test::for_each("link", ["5.7", "7.2"], linked_programs_work);

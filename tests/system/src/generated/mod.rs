@@ -5,9 +5,10 @@ use std::fs;
 use anyhow::{ensure, Context, Result};
 
 use crate::harness::{tests, Test};
-use common::version::Version;
 use generator::hip::{self, sources};
 use tempfile::TempDir;
+use testbed::downloads;
+use testbed::version::Version;
 
 pub fn tests() -> Result<Vec<Test>> {
     // The suites are listed before any test starts a thread.
@@ -69,7 +70,7 @@ fn another_patch_may_add_but_not_change() -> Result<()> {
 pub fn another_patch(from: &str, to: &str) -> Result<TempDir> {
     let dir = tempfile::tempdir()?;
     let headers = dir.path().join("hip");
-    common::files::copy_tree(
+    testbed::files::copy_tree(
         &downloads::fetch("5.7")?.include_dir().join("hip"),
         &headers,
     )?;

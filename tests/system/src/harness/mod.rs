@@ -23,7 +23,7 @@ pub struct Test {
 }
 
 impl Test {
-    /// A body that returns a [`Skip`](common::skip::Skip) shows as skipped.
+    /// A body that returns a [`Skip`](testbed::skip::Skip) shows as skipped.
     pub fn new(
         name: impl Into<String>,
         body: impl FnOnce() -> Result<()> + Send + 'static,

@@ -1,6 +1,6 @@
 //! Whether a test that could not run counts as skipped or as failed.
 
-use common::skip::Skip;
+use testbed::skip::Skip;
 
 #[derive(Debug, PartialEq)]
 pub enum Outcome {

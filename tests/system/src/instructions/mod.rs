@@ -6,9 +6,10 @@ use std::process::Command;
 use anyhow::{ensure, Result};
 
 use crate::harness::{shared, tests, Test};
-use common::clean_env::cargo_in;
-use common::paths;
-use common::process::Run;
+use testbed::clean_env::cargo_in;
+use testbed::downloads;
+use testbed::paths;
+use testbed::process::Run;
 
 /// Their compilers are LLVM 19, 21 and 22.
 const RELEASES: [&str; 3] = ["6.3", "6.4", "7.2"];

@@ -6,9 +6,9 @@ use anyhow::{ensure, Result};
 
 use super::driver::{kernel, Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};
-use common::process::Run;
-use common::skip::Skip;
-use downloads::software_gpu;
+use testbed::downloads::{self, software_gpu};
+use testbed::process::Run;
+use testbed::skip::Skip;
 
 pub fn tests() -> Vec<Test> {
     tests![

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use common::clean_env::without_rocm;
-use common::process::Run;
+use testbed::clean_env::without_rocm;
+use testbed::downloads;
 use testbed::package::{dependency, Package};
+use testbed::process::Run;
 
 use super::driver::{Driver, HOST};
 use super::packages::cargo_build;

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use common::files::{copy_tree, write_file};
 use tempfile::TempDir;
+use testbed::files::{copy_tree, write_file};
 
 use super::HIP;
-use common::clean_env::without_rocm;
-use common::process::Run;
-use downloads::{Release, COMPILER};
+use testbed::clean_env::without_rocm;
+use testbed::downloads::{self, Release, COMPILER};
 use testbed::package::Package;
+use testbed::process::Run;
 
 pub const HOST: &str = "x86_64-unknown-linux-gnu";
 

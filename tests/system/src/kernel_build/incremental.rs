@@ -8,9 +8,9 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{ensure, Result};
-use common::files::copy_tree;
-use common::process::Run;
-use downloads::Origin;
+use testbed::downloads::{self, Origin};
+use testbed::files::copy_tree;
+use testbed::process::Run;
 
 use super::driver::{kernel, Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};

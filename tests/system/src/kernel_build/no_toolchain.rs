@@ -3,8 +3,9 @@
 use std::fs;
 
 use anyhow::{ensure, Result};
-use common::process::Run;
+use testbed::downloads;
 use testbed::package::{dependency, Package};
+use testbed::process::Run;
 
 use super::driver::{Driver, EMPTY, HOST};
 use super::packages::cargo_build;

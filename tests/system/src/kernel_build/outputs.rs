@@ -6,8 +6,9 @@ use anyhow::{ensure, Result};
 
 use super::driver::{kernel, Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};
-use common::paths;
-use common::process::Run;
+use testbed::downloads;
+use testbed::paths;
+use testbed::process::Run;
 
 pub fn tests() -> Vec<Test> {
     tests![

@@ -8,10 +8,10 @@ use anyhow::{ensure, Result};
 
 use super::HIP;
 use crate::harness::{tests, Test};
-use common::paths;
-use common::process::Run;
-use downloads::{Release, COMPILER};
+use testbed::downloads::{self, Release, COMPILER};
 use testbed::package::{dependency, Package};
+use testbed::paths;
+use testbed::process::Run;
 
 pub fn tests() -> Vec<Test> {
     tests![

@@ -4,11 +4,12 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::files::{copy_tree, symlink};
+use testbed::downloads;
+use testbed::files::{copy_tree, symlink};
 
 use super::driver::{Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};
-use common::process::Run;
+use testbed::process::Run;
 
 pub fn tests() -> Vec<Test> {
     tests![

@@ -5,8 +5,6 @@ use std::fs;
 use std::sync::Arc;
 
 use anyhow::{ensure, Context, Result};
-use common::files::copy_tree;
-use common::paths;
 use generator::generate::api::Api;
 use generator::libraries::catalog::{self, Library, BASE};
 use generator::libraries::comparison::Change;
@@ -17,6 +15,8 @@ use generator::proof::libraries::Claims;
 use generator::proof::Platform;
 use generator::types::Declarations;
 use testbed::build_dir::with_named;
+use testbed::files::copy_tree;
+use testbed::paths;
 
 use super::probe::{FOR_LINUX, FOR_WINDOWS};
 use crate::abi::none_of;

@@ -2,9 +2,9 @@
 //! AMD's headers and wheels.
 
 use anyhow::{ensure, Result};
-use common::clean_env::without_rocm;
-use common::process::Run;
-use common::version::Version;
+use testbed::clean_env::without_rocm;
+use testbed::process::Run;
+use testbed::version::Version;
 
 use super::probe;
 use crate::harness::{tests, Test};

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use common::clean_env::without_rocm;
-use common::files::copy_tree;
-use common::paths;
-use common::process::Run;
-use common::skip::require_tool;
-use common::version::Version;
 use tempfile::TempDir;
 use testbed::build_dir::with_named;
+use testbed::clean_env::without_rocm;
 use testbed::cross::{Wine, MINGW_GCC};
+use testbed::downloads;
+use testbed::files::copy_tree;
+use testbed::paths;
+use testbed::process::Run;
+use testbed::skip::require_tool;
+use testbed::version::Version;
 
 use super::probe::{self, FOR_WINDOWS};
 use crate::harness::{tests, Test};

@@ -5,11 +5,11 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Result;
-use common::clean_env::without_rocm;
-use common::process::Run;
 use generator::libraries::catalog;
 use testbed::build_dir::with_named;
+use testbed::clean_env::without_rocm;
 use testbed::package::{libraries_dependency, Package};
+use testbed::process::Run;
 
 use crate::harness::shared;
 

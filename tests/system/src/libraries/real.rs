@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::{ensure, Context, Result};
-use common::process::Run;
-use common::skip::Skip;
-use common::version::Version;
-use downloads::Release;
 use generator::generate::api::Kind;
 use generator::libraries::catalog::{self, Library, BASE};
 use generator::libraries::comparison::Change;
 use generator::libraries::releases;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSymbol, ReadCache};
+use testbed::downloads::{self, Release};
+use testbed::process::Run;
+use testbed::skip::Skip;
+use testbed::version::Version;
 
 use super::bindings::committed;
 use super::probe;

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Result;
-use common::process::{Output, Run};
 use testbed::package::Package;
+use testbed::process::{Output, Run};
 use testbed::snapshot::repository_url;
 
 use crate::harness::{shared, tests, Test};

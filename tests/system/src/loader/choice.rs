@@ -4,10 +4,11 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{ensure, Context, Result};
-use common::clean_env::without_rocm;
-use common::files::{copy_tree, symlink};
-use common::process::Run;
-use common::skip::require_tool;
+use testbed::clean_env::without_rocm;
+use testbed::downloads;
+use testbed::files::{copy_tree, symlink};
+use testbed::process::Run;
+use testbed::skip::require_tool;
 
 use super::{lifecycle, loads, plain_release};
 use crate::harness::{tests, Test};

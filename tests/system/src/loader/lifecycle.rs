@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{ensure, Result};
-use common::clean_env::without_rocm;
-use common::process::Run;
-use downloads::{software_gpu, RUNTIMES};
+use testbed::clean_env::without_rocm;
+use testbed::downloads::{self, software_gpu, RUNTIMES};
 use testbed::package::Package;
+use testbed::process::Run;
 
 use crate::harness::{shared, tests, Test};
 use crate::support::mock;

@@ -6,7 +6,7 @@ mod other_libraries;
 mod search;
 
 use anyhow::Result;
-use downloads::Release;
+use testbed::downloads::{self, Release};
 
 use crate::harness::Test;
 

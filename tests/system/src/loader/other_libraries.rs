@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::clean_env::without_rocm;
-use common::files::{copy_tree, symlink, write_file};
-use common::process::Run;
-use downloads::{software_gpu, Origin, Release};
 use tempfile::TempDir;
+use testbed::clean_env::without_rocm;
+use testbed::downloads::{self, software_gpu, Origin, Release};
+use testbed::files::{copy_tree, symlink, write_file};
 use testbed::package::Package;
+use testbed::process::Run;
 
 use super::plain_release;
 use crate::harness::{tests, Test};

@@ -6,14 +6,15 @@ use std::process::Command;
 
 use super::{loads, plain_release};
 use anyhow::{ensure, Context, Result};
-use common::files::{copy_tree, symlink, write_file};
+use testbed::downloads;
+use testbed::files::{copy_tree, symlink, write_file};
 
 use crate::harness::{tests, Test};
 use crate::support::mock;
 use crate::support::probe::Probe;
-use common::clean_env::without_rocm;
-use common::process::Run;
-use common::skip::Skip;
+use testbed::clean_env::without_rocm;
+use testbed::process::Run;
+use testbed::skip::Skip;
 
 pub fn tests() -> Vec<Test> {
     tests![
@@ -286,7 +287,7 @@ fn blank_variables_never_mean_the_current_folder() -> Result<()> {
 fn a_privileged_program_ignores_the_variables() -> Result<()> {
     let (probe, release) = (Probe::without_rocm()?, plain_release()?);
     // Below target/, since temporary folders are often mounted nosuid.
-    let dir = tempfile::tempdir_in(common::paths::target())?;
+    let dir = tempfile::tempdir_in(testbed::paths::target())?;
     let copy = dir.path().join("probe");
     copy_tree(&probe.path, &copy)?;
     let load = || {
@@ -334,7 +335,7 @@ fn an_unknown_major_is_refused_unless_allowed() -> Result<()> {
     let disguised = dir.path().join("disguised/libamdhip64.so.7");
     mock::build(
         "cc",
-        common::version::Version(6, 2),
+        testbed::version::Version(6, 2),
         &["-DRUNTIME", "-DVERSION=80041134"],
         &disguised,
     )?;

@@ -3,12 +3,13 @@
 use std::fs;
 
 use anyhow::{ensure, Result};
-use common::clean_env::cargo_in;
-use common::paths;
-use common::process::Run;
 use regex::Regex;
 use testbed::build_dir;
+use testbed::clean_env::cargo_in;
+use testbed::downloads;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
 
 use crate::harness::{tests, Test};
 

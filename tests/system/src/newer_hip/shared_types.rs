@@ -3,14 +3,14 @@
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::process::Run;
-use common::skip::require_tool;
-use common::version::Version;
 use generator::hip::{self, sources};
 use generator::proof::hip::hip_only_includes;
 use generator::types::Declarations;
 use regex::Regex;
 use testbed::package::Package;
+use testbed::process::Run;
+use testbed::skip::require_tool;
+use testbed::version::Version;
 
 use crate::harness::{tests, Test};
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use anyhow::{ensure, Context, Result};
-use common::process::Run;
-use common::version::Version;
 use generator::generate::api::Api;
 use generator::hip::wheel::Wheel;
 use generator::hip::{self, cubecl_hip_sys};
 use generator::types::{Declarations, Type};
 use regex::Regex;
 use testbed::package::Package;
+use testbed::process::Run;
+use testbed::version::Version;
 
 use super::comparison::Comparison;
 use crate::harness::{tests, Test};

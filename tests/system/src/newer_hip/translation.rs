@@ -3,10 +3,10 @@
 use std::fs;
 
 use anyhow::Result;
-use common::clean_env::without_rocm;
-use common::process::Run;
-use common::version::Version;
+use testbed::clean_env::without_rocm;
 use testbed::package::Package;
+use testbed::process::Run;
+use testbed::version::Version;
 
 use crate::harness::{tests, Test};
 use crate::support::mock;

@@ -1,10 +1,11 @@
 //! Every way of building that a user may choose.
 
 use anyhow::{ensure, Result};
-use common::clean_env::cargo_in;
-use common::paths;
-use common::process::Run;
+use testbed::clean_env::cargo_in;
+use testbed::downloads;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
 
 use crate::harness::{tests, Test};
 

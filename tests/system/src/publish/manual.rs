@@ -4,8 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{ensure, Result};
-use common::paths;
 use regex::Regex;
+use testbed::paths;
 
 use crate::harness::{tests, Test};
 

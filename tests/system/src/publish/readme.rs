@@ -6,12 +6,13 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{ensure, Context, Result};
-use common::clean_env::{cargo_in, without_rocm};
-use common::paths;
-use common::process::Run;
-use common::skip::require_tool;
 use tempfile::TempDir;
+use testbed::clean_env::{cargo_in, without_rocm};
+use testbed::downloads;
 use testbed::package::{self, Package};
+use testbed::paths;
+use testbed::process::Run;
+use testbed::skip::require_tool;
 use testbed::{build_dir, snapshot};
 
 use crate::harness::{shared, tests, Test};

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::process::Run;
-use downloads::RUNTIMES;
+use testbed::downloads::{self, RUNTIMES};
 use testbed::package::Package;
+use testbed::process::Run;
 
 use crate::harness::{shared, tests, Test};
 use crate::support::documented;

@@ -7,11 +7,12 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{ensure, Result};
-use common::clean_env::{cargo_in, without_rocm};
-use common::paths;
-use common::process::Run;
 use testbed::build_dir;
+use testbed::clean_env::{cargo_in, without_rocm};
+use testbed::downloads;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
 
 use crate::harness::{shared, tests, Test};
 use crate::launch::SAXPY_IS_RIGHT;

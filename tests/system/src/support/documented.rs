@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use common::paths;
+use testbed::paths;
 
 /// The first fenced block of `page` that holds `word`.
 pub fn code(page: &str, word: &str) -> Result<String> {

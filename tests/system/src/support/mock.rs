@@ -5,13 +5,14 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{ensure, Context, Result};
-use common::files::copy_tree;
+use testbed::downloads;
+use testbed::files::copy_tree;
 
-use common::paths;
-use common::process::Run;
-use common::skip::require_tool;
-use common::version::Version;
 use generator::proof;
+use testbed::paths;
+use testbed::process::Run;
+use testbed::skip::require_tool;
+use testbed::version::Version;
 
 pub const SHARED: &[&str] = &["-shared", "-fPIC"];
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::harness::shared;
-use common::clean_env::without_rocm;
-use common::process::Run;
-use common::skip::Skip;
+use testbed::clean_env::without_rocm;
 use testbed::package::Package;
+use testbed::process::Run;
+use testbed::skip::Skip;
 
 pub fn package(features: &[&str]) -> Result<Package> {
     let package = Package::with_features(features)?;

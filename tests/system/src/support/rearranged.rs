@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use common::files::{copy_tree, symlink, write_file};
-use downloads::Release;
+use testbed::downloads::Release;
+use testbed::files::{copy_tree, symlink, write_file};
 
 /// Fills `prefix` with the runtime of `release`, under headers that claim `version`.
 pub fn install_claiming(prefix: &Path, release: &Release, version: [u32; 3]) -> Result<()> {

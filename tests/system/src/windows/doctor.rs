@@ -3,9 +3,9 @@
 use std::fs;
 
 use anyhow::{ensure, Result};
-use common::files::write_file;
-use common::process::Run;
-use common::version::Version;
+use testbed::files::write_file;
+use testbed::process::Run;
+use testbed::version::Version;
 
 use super::machine::{Machine, OTHER, SDK, SYSTEM32};
 use super::{bundle_for, programs};

@@ -3,12 +3,12 @@
 use std::fs;
 
 use anyhow::{ensure, Result};
-use common::files::write_file;
-use common::paths;
-use common::process::Run;
-use common::version::Version;
 use testbed::cross::MINGW_GCC;
+use testbed::files::write_file;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
+use testbed::version::Version;
 
 use super::machine::{Machine, OTHER, SDK, SYSTEM32};
 use super::{bundle_for, programs};

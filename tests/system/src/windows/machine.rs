@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use common::files::{copy_tree, write_file};
+use testbed::downloads;
+use testbed::files::{copy_tree, write_file};
 
 use crate::support::mock;
-use common::version::Version;
 use testbed::cross::{Wine, MINGW_GCC};
+use testbed::version::Version;
 
 pub const SDK: &str = r"C:\Program Files\AMD\ROCm\6.2";
 pub const SYSTEM32: &str = r"C:\windows\system32";

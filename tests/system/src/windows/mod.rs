@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use common::paths;
-use common::process::Run;
-use common::skip::require_tool;
 use testbed::package::Package;
+use testbed::paths;
+use testbed::process::Run;
+use testbed::skip::require_tool;
 
 use crate::harness::{shared, Test};
 use crate::support::probe;

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use common::paths;
-use common::version::Version;
+use testbed::paths;
+use testbed::version::Version;
 
 use super::merged::{self, Views};
 use super::sources;

@@ -6,7 +6,7 @@ use anyhow::{ensure, Result};
 
 use super::Releases;
 use crate::abi::{Comparison, UntypedValues};
-use common::version::Version;
+use testbed::version::Version;
 
 /// Flag macros, and enums passed through `void *`, that changed, with the functions that take each.
 const UNTYPED_VALUES: &UntypedValues = &[

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use common::process::Run;
 use testbed::package::Package;
+use testbed::process::Run;
 
 const VERSION: &str = "7.14.6085002";
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::{ensure, Result};
-use downloads::Origin;
 use regex::Regex;
+use testbed::downloads::{self, Origin};
 
 /// For each of AMD's names, CUDA's, with the runtime API's before the driver API's.
 pub type CudaNames = BTreeMap<String, Vec<String>>;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::Result;
-use common::skip::Skip;
-use common::version::Version;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSymbol, SymbolKind};
+use testbed::downloads;
+use testbed::skip::Skip;
+use testbed::version::Version;
 
 /// HIP's own C functions in the runtime and in hiprtc. Skips if the download holds another version.
 pub fn c_functions(version: Version) -> Result<BTreeSet<String>> {

@@ -10,7 +10,7 @@ use syn::{Attribute, ForeignItem, Item, Meta, Token};
 
 use crate::generate::api::{only_adds_const, Api, Key, Kind};
 use crate::generate::render::{self, Form};
-use common::version::Version;
+use testbed::version::Version;
 
 /// What each release sees of the merged set.
 pub type Views = BTreeMap<Version, Api>;

@@ -25,14 +25,15 @@ use crate::generate::api::Api;
 use crate::proof;
 use crate::types::Declarations;
 use committed::committed_views;
-use common::files::write_file;
-use common::paths;
-use common::skip::Skip;
-use common::version::{self, Version};
 use docs::reference::{self, Reference};
 use docs::Docs;
 use merged::Views;
 use sources::{Headers, Sources};
+use testbed::downloads;
+use testbed::files::write_file;
+use testbed::paths;
+use testbed::skip::Skip;
+use testbed::version::{self, Version};
 
 pub use committed::{committed_dir, committed_view, views_in};
 

@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{bail, ensure, Result};
-use common::version::Version;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Field, FnArg, ImplItem, Item, Meta, ReturnType, Signature, Token};
+use testbed::version::Version;
 
 use super::merged::Views;
 use crate::abi::is_end_marker;

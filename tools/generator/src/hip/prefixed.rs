@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{merged, Releases};
 use crate::types::Declarations;
-use common::version::Version;
+use testbed::version::Version;
 
 pub const PATH: &str = "compat/common/src/prefixed.rs";
 

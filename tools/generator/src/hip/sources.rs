@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use common::skip::Skip;
-use common::version::{self, Version};
-use common::{files, paths};
+use testbed::downloads;
+use testbed::skip::Skip;
+use testbed::version::{self, Version};
+use testbed::{files, paths};
 
 pub(super) const PATH: &str = "bindings/sources.json";
 

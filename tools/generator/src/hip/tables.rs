@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::conflicts::{self, Conflict};
 use super::{prefixed, Releases};
-use common::version::Version;
+use testbed::version::Version;
 
 /// Returns each file's path in the repository, and its text.
 pub fn files(releases: &Releases) -> Result<Vec<(&'static str, String)>> {

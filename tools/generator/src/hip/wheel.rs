@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{ensure, Result};
-use common::process::Run;
-use common::skip::{require_tool, Skip};
 use tempfile::TempDir;
+use testbed::process::Run;
+use testbed::skip::{require_tool, Skip};
 
 use super::pxd;
 use crate::types::Declarations;

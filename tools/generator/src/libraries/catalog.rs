@@ -1,6 +1,6 @@
 //! The libraries of rocm-libs-sys, and the releases of ROCm that they are compared with.
 
-use common::version::Version;
+use testbed::version::Version;
 
 use super::adapters::{self, Adapter};
 use super::recorded::{self, Recorded};

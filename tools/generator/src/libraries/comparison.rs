@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{bail, ensure, Context, Result};
-use common::version::Version;
 use regex::Regex;
+use testbed::version::Version;
 
 use super::catalog::{Library, BASE};
 use super::enumerators::{self, Carried, Changed};

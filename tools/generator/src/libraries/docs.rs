@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use common::version::Version;
+use testbed::version::Version;
 
 use super::catalog::Library;
 use super::comparison::{Change, Comparison};

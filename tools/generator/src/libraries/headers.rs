@@ -5,12 +5,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use common::files::write_file;
-use common::paths;
-use common::version::Version;
-use downloads::Origin;
 use regex::Regex;
 use tempfile::TempDir;
+use testbed::downloads::{self, Origin};
+use testbed::files::write_file;
+use testbed::paths;
+use testbed::version::Version;
 
 use super::catalog::{self, Library, BASE, COMMON_PACKAGES};
 use crate::generate::api::Api;

@@ -19,8 +19,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use common::files::write_file;
-use common::paths;
+use testbed::files::write_file;
+use testbed::paths;
 
 use crate::generate::api::Api;
 use crate::hip::cuda_names;

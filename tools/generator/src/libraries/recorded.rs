@@ -3,7 +3,7 @@
 //! Those of ROCm 6 were read in AMD's repositories: at the tags rocm-6.0.2, 6.1.2 and 6.2.2, and for
 //! 6.3 at the commits of October 2024. Those of ROCm 7 follow AMD's changelogs.
 
-use common::version::Version;
+use testbed::version::Version;
 
 pub struct Recorded {
     /// The version of HIP that it goes with.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::Result;
-use common::skip::Skip;
-use common::version::Version;
+use testbed::skip::Skip;
+use testbed::version::Version;
 
 use super::catalog::{Library, BASE};
 use super::comparison::{Change, Comparison};

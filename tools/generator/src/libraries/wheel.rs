@@ -1,7 +1,7 @@
 //! The newest API of the libraries, from AMD's Python bindings. No registry has its C headers.
 
 use anyhow::Result;
-use common::version::Version;
+use testbed::version::Version;
 
 use super::catalog;
 use crate::hip::wheel::Wheel;

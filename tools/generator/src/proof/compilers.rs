@@ -10,10 +10,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{anyhow, ensure, Context, Result};
-use common::process::{Output, Run};
-use common::skip::require_tool;
 use regex::Regex;
 use testbed::cross::MINGW_GCC;
+use testbed::downloads;
+use testbed::process::{Output, Run};
+use testbed::skip::require_tool;
 
 use super::facts::{Fact, Tags};
 use super::{differences, Measurements, Platform};
@@ -211,7 +212,7 @@ pub fn isolated(dirs: &[PathBuf], folders: &[&str], scratch: &Path) -> Result<Ve
         let include = scratch.join(format!("include-{index}"));
         fs::create_dir(&include)?;
         for folder in folders {
-            common::files::symlink(std::path::absolute(dir.join(folder))?, include.join(folder))?;
+            testbed::files::symlink(std::path::absolute(dir.join(folder))?, include.join(folder))?;
         }
         Ok(include)
     };

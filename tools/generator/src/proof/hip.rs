@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use common::paths;
-use common::version::{self, Version};
 use regex::{Captures, Regex};
 use testbed::package::Package;
+use testbed::paths;
+use testbed::version::{self, Version};
 
 use super::compilers::{self, Compiler, Language};
 use super::facts::{Fact, Facts, Tags};

@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use common::process::Run;
 use testbed::cross::Wine;
 use testbed::package::Package;
+use testbed::process::Run;
 
 use super::facts::{Claim, Fact};
 use super::{differences, Measurements, Platform};

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{ensure, Result};
-use common::clean_env::without_rocm;
-use common::process::Run;
-use common::skip::Skip;
+use testbed::clean_env::without_rocm;
+use testbed::downloads;
 use testbed::package::{dependency, Package};
+use testbed::process::Run;
+use testbed::skip::Skip;
 
 use super::driver::{kernel, Driver, HOST};
 use super::packages::cargo_build;

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::Result;
-use common::version::Version;
+use testbed::version::Version;
 
 use super::conflicts::{self, Conflict};
 use super::merged::Run;

@@ -8,11 +8,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use common::paths;
-use common::skip::Skip;
-use common::version::Version;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use testbed::paths;
+use testbed::skip::Skip;
+use testbed::version::Version;
 
 use super::doxygen;
 use crate::hip::{cubecl_hip_sys, cuda_names, exports, Releases};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use common::version::Version;
+use testbed::version::Version;
 
 use super::reference::{Entry, IN_CUBECL, RUNTIMES};
 use crate::hip::Releases;

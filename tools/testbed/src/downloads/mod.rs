@@ -15,9 +15,9 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
-use common::skip::Skip;
-use common::version::Version;
-use common::{files, paths};
+use crate::skip::Skip;
+use crate::version::Version;
+use crate::{files, paths};
 
 pub use catalog::{Origin, COMPILER, RUNTIMES};
 
@@ -130,12 +130,12 @@ impl Release {
         let mut loaders = dirs.iter().map(|dir| dir.join("ld-linux-x86-64.so.2"));
         let mut command = match loaders.find(|loader| loader.exists()) {
             Some(loader) => {
-                let mut command = common::clean_env::without_rocm(loader);
+                let mut command = crate::clean_env::without_rocm(loader);
                 let search = std::env::join_paths(&dirs).expect("the checkout's path has no colon");
                 command.arg("--library-path").arg(search).arg(program);
                 command
             }
-            None => common::clean_env::without_rocm(program),
+            None => crate::clean_env::without_rocm(program),
         };
         command.env("ROCM_PATH", &self.prefix);
         // comgr would otherwise fill the home folder with a gigabyte of compiled test kernels.

@@ -6,11 +6,11 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::{env, fs, thread};
 
+use crate::files::{self, symlink};
+use crate::paths;
+use crate::process::Run;
+use crate::skip::{require_tool, Skip};
 use anyhow::{anyhow, ensure, Context, Result};
-use common::files::{self, symlink};
-use common::paths;
-use common::process::Run;
-use common::skip::{require_tool, Skip};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 

@@ -77,6 +77,8 @@ pub fn origin(name: &str) -> Result<Origin> {
             "llvm-tools=19",
             "rocm-device-libs=6.4.3",
         ]),
-        _ => bail!("no download is named {name:?}; tools/downloads/src/catalog.rs lists them"),
+        _ => bail!(
+            "no download is named {name:?}; tools/testbed/src/downloads/catalog.rs lists them"
+        ),
     })
 }

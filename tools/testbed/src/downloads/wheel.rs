@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::files::copy_tree;
+use crate::process::Run;
+use crate::skip::{require_tool, Skip};
 use anyhow::{Context, Result};
-use common::files::copy_tree;
-use common::process::Run;
-use common::skip::{require_tool, Skip};
 
 /// Unpacks `folder/part` of the wheel as `dir/prefix/part`.
 pub fn unpack(dir: &Path, requirement: &str, folder: &str, part: &str) -> Result<()> {

@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use crate::Release;
-use common::clean_env::cargo_in;
-use common::paths;
-use common::process::Run;
+use super::Release;
+use crate::clean_env::cargo_in;
+use crate::paths;
+use crate::process::Run;
 
 /// The library to preload.
 pub fn library() -> Result<PathBuf> {
