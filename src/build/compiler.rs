@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::clang::Clang;
 use super::context::{name_in_use, Context};
-use super::hip::Hip;
-use super::{Build, Error, ErrorKind};
+use super::error::{Error, ErrorKind};
+use super::settings::Build;
+use super::target_hip::Hip;
 use crate::discover::{toolchain, Environment};
 use crate::files;
 use crate::text::shown;

@@ -7,7 +7,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Build, Error, ErrorKind};
+use super::error::{Error, ErrorKind};
+use super::settings::Build;
 use crate::directives::Directives;
 use crate::discover::shipped::PIN;
 use crate::discover::{Environment, Version};

@@ -7,10 +7,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::command::{joined, offload_arch, Commands};
+use super::advice;
+use super::clang_commands::{joined, offload_arch, Commands};
 use super::context::Context;
+use super::error::{Error, ErrorKind};
 use super::fingerprint::hash;
-use super::{advice, Error, ErrorKind};
 use crate::arch::{self, Arch};
 
 const RELOCATABLE: [&str; 2] = ["--cuda-device-only", "-fgpu-rdc"];

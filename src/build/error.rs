@@ -71,8 +71,10 @@ impl Error {
         let words = [command.get_program()]
             .into_iter()
             .chain(command.get_args());
-        let words: Vec<_> = words.map(|word| format!("{word:?}")).collect();
-        self.with_note(&format!("the command was {}", words.join(" ")))
+        let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
+        // It fails only on a NUL, with which no command starts.
+        let line = shlex::try_join(words.iter().map(|word| &**word)).unwrap_or_default();
+        self.with_note(&format!("the command was {line}"))
     }
 
     pub(super) fn with_note(mut self, note: &str) -> Self {

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use super::clang::Clang;
 use super::context::Context;
-use super::hip::Hip;
-use super::Build;
+use super::settings::Build;
+use super::target_hip::Hip;
 use crate::arch::Arch;
 use crate::discover::Version;
 

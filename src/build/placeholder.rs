@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use super::context::Context;
-use super::Error;
+use super::error::Error;
 use crate::files::real_path;
 use crate::text::shown;
 

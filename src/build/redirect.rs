@@ -9,11 +9,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::command::Commands;
+use super::clang_commands::Commands;
 use super::context::Context;
-use super::hip::Headers;
+use super::error::Error;
 use super::symbols::HostObject;
-use super::Error;
+use super::target_hip::Headers;
 use crate::discover::Version;
 use crate::files;
 use crate::kernel_host::bind_symbol;

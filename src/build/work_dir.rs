@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::error::Error;
 use super::fingerprint::hash;
-use super::Error;
 use crate::files;
 
 const INCLUDE: &str = "include";

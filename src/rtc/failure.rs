@@ -3,8 +3,9 @@
 use std::env;
 use std::ffi::CStr;
 
-use super::input::Input;
-use super::{invalid, temporary};
+use super::invalid::invalid;
+use super::prepared::Input;
+use super::temporary;
 use crate::discover::Version;
 use crate::text::printable;
 use crate::{Error, Runtime};

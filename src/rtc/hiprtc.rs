@@ -5,8 +5,10 @@ use std::mem::transmute;
 use std::sync::{PoisonError, RwLock};
 use std::{panic, ptr, thread};
 
-use super::input::Input;
-use super::{failure, invalid, trial, Compiled};
+use super::compiled::Compiled;
+use super::invalid::invalid;
+use super::prepared::Input;
+use super::{failure, trial};
 use crate::loader::Address;
 use crate::{check_hiprtc, hiprtcProgram, hiprtcResult, Error, Runtime};
 

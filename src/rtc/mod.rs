@@ -28,20 +28,22 @@
 //! # Ok::<(), rocm_hip_sys::Error>(())
 //! ```
 
+mod compiled;
 mod failure;
 mod hiprtc;
-mod input;
-mod target;
+mod invalid;
+mod offload_arch;
+mod prepared;
+mod program;
 mod temporary;
 mod trial;
 
-use std::collections::BTreeMap;
-use std::ffi::{CStr, CString};
-use std::fmt;
 use std::panic::Location;
 
-use crate::{loader, Error, ErrorKind};
-use input::Input;
+use crate::{loader, Error};
+pub use compiled::Compiled;
+use prepared::Input;
+pub use program::Program;
 
 /// Compiles HIP source to a code object for `hipModuleLoadData`.
 ///
@@ -63,77 +65,7 @@ pub fn compile_source(source: &str, arch: &str, options: &[&str]) -> Result<Vec<
     Ok(compiled.into_code())
 }
 
-/// A HIP source, with all that is needed to compile it. The [module](self) has an example.
-///
-/// The setters only record their arguments; [`compile`](Self::compile) checks them. One `Program`
-/// can be compiled many times, for different GPUs and from different threads.
-#[derive(Clone, Debug)]
-pub struct Program {
-    source: String,
-    file_name: String,
-    headers: BTreeMap<String, String>,
-    /// The latest spelling of each, by its [`input::name_key`].
-    name_expressions: BTreeMap<String, String>,
-    options: Vec<String>,
-}
-
 impl Program {
-    /// Starts a program from HIP source, which must hold device code only.
-    ///
-    /// The source may include the headers of the loaded installation, such as `hip/hip_fp16.h`.
-    /// Including `hip/hip_runtime.h` is optional, and works even where no headers are installed.
-    pub fn new(source: &str) -> Self {
-        Self {
-            source: source.to_owned(),
-            file_name: input::DEFAULT_FILE_NAME.to_owned(),
-            headers: BTreeMap::new(),
-            name_expressions: BTreeMap::new(),
-            options: Vec::new(),
-        }
-    }
-
-    /// Sets the name that the log and `__FILE__` give the source. The default is `kernel.hip`.
-    ///
-    /// It is only a label: no file is read, and its folder is not searched for headers.
-    pub fn file_name(&mut self, name: &str) -> &mut Self {
-        self.file_name = name.to_owned();
-        self
-    }
-
-    /// Adds a header that the source and other headers can `#include` as `name`.
-    ///
-    /// `name` is a relative path without `..`, such as `math/reduce.h`. The header comes before a
-    /// file of the same name, and replaces an earlier header of that name.
-    pub fn header(&mut self, name: &str, text: &str) -> &mut Self {
-        self.headers.insert(name.trim().to_owned(), text.to_owned());
-        self
-    }
-
-    /// Asks for the symbol of a kernel, or of a `__device__` or `__constant__` variable.
-    ///
-    /// `expression` is its name in C++, such as `reduce<float, 256>` or `tables::weights`. Naming a
-    /// template instantiates it. [`Compiled::symbol`] then gives the symbol.
-    pub fn name_expression(&mut self, expression: &str) -> &mut Self {
-        let key = input::name_key(expression);
-        self.name_expressions.insert(key, expression.to_owned());
-        self
-    }
-
-    /// Adds one word of clang's command line, such as `-DTILE=16` or `-I/opt/kernels`.
-    ///
-    /// An option with a separate value is two words: `-mllvm`, and then the switch.
-    pub fn option(&mut self, option: &str) -> &mut Self {
-        self.options.push(option.to_owned());
-        self
-    }
-
-    /// Adds several [options](Self::option).
-    pub fn options(&mut self, options: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        let owned = options.into_iter().map(|option| option.as_ref().to_owned());
-        self.options.extend(owned);
-        self
-    }
-
     /// Compiles for one architecture, as [`Device::arch`](crate::Device::arch) or
     /// [`Device::target_id`](crate::Device::target_id) gives it. No GPU is needed.
     ///
@@ -141,9 +73,9 @@ impl Program {
     ///
     /// | Kind | Cause |
     /// |---|---|
-    /// | [`NoRuntime`](ErrorKind::NoRuntime), [`NoHiprtc`](ErrorKind::NoHiprtc) | There is no compiler to use. |
-    /// | [`Hiprtc`](ErrorKind::Hiprtc) | The source does not compile, and [`Error::log`] says why. Or a name expression has no symbol, or the temporary folder cannot be written. |
-    /// | [`InvalidInput`](ErrorKind::InvalidInput) | hiprtc would crash or give no code object: it does not know `arch`, an option is fatal to LLVM or asks for bitcode, or the working folder was deleted. Or a text or a name is malformed. |
+    /// | [`NoRuntime`](crate::ErrorKind::NoRuntime), [`NoHiprtc`](crate::ErrorKind::NoHiprtc) | There is no compiler to use. |
+    /// | [`Hiprtc`](crate::ErrorKind::Hiprtc) | The source does not compile, and [`Error::log`] says why. Or a name expression has no symbol, or the temporary folder cannot be written. |
+    /// | [`InvalidInput`](crate::ErrorKind::InvalidInput) | hiprtc would crash or give no code object: it does not know `arch`, an option is fatal to LLVM or asks for bitcode, or the working folder was deleted. Or a text or a name is malformed. |
     ///
     /// # What can still end the process
     ///
@@ -170,60 +102,4 @@ impl Program {
         hiprtc::compile(runtime, &input)
             .map_err(|error| error.with(|details| details.caller = Some(caller)))
     }
-}
-
-/// What [`Program::compile`] made.
-#[derive(Clone)]
-pub struct Compiled {
-    code: Vec<u8>,
-    /// Each expression's [`input::name_key`], and its symbol.
-    symbols: Vec<(String, CString)>,
-    log: String,
-}
-
-impl Compiled {
-    /// The code object, for `hipModuleLoadData`. It is never empty.
-    pub fn code(&self) -> &[u8] {
-        &self.code
-    }
-
-    /// The code object, without a copy.
-    pub fn into_code(self) -> Vec<u8> {
-        self.code
-    }
-
-    /// The symbol of `expression`, as the C string that `hipModuleGetFunction` and
-    /// `hipModuleGetGlobal` take.
-    ///
-    /// It is `None` only if `expression` was not given to [`Program::name_expression`]. Spaces and
-    /// a leading `&` make no difference.
-    pub fn symbol(&self, expression: &str) -> Option<&CStr> {
-        let wanted = input::name_key(expression);
-        let (_, symbol) = self.symbols.iter().find(|(key, _)| *key == wanted)?;
-        Some(symbol)
-    }
-
-    /// The [`symbol`](Self::symbol) as text, for example to store beside the code in a cache.
-    pub fn lowered_name(&self, expression: &str) -> Option<&str> {
-        self.symbol(expression)?.to_str().ok()
-    }
-
-    /// The compiler's warnings and remarks. It is empty if there were none.
-    pub fn log(&self) -> &str {
-        &self.log
-    }
-}
-
-impl fmt::Debug for Compiled {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Compiled")
-            .field("code", &format_args!("{} bytes", self.code.len()))
-            .field("symbols", &self.symbols)
-            .field("log", &self.log)
-            .finish()
-    }
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidInput, message.into())
 }

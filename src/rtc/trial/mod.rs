@@ -10,8 +10,9 @@ use std::env;
 use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::input::Input;
-use super::{invalid, temporary};
+use super::invalid::invalid;
+use super::prepared::Input;
+use super::temporary;
 use crate::text::printable;
 use crate::{Error, ErrorKind};
 

@@ -4,37 +4,21 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::archs::{self, Selection};
+use super::arch_choice::{self, Selection};
 use super::compiler::{self, Compiler};
 use super::context::Context;
+use super::error::{Error, ErrorKind};
 use super::formats::{self, Formats};
-use super::hip::{Headers, Hip};
+use super::request::Request;
+use super::settings::Build;
 use super::steps::{log_of, Runner};
 use super::survey::{self, Kind, Step};
+use super::target_hip::{Headers, Hip};
 use super::work_dir::WorkDir;
-use super::{advice, input, reads, watch, Build, Error, ErrorKind};
+use super::{advice, reads, request, watch};
 use crate::arch::Arch;
 use crate::files;
 use crate::text::shown;
-
-/// What a [`Build`] asks for, once it is checked.
-pub struct Request<'a> {
-    pub build: &'a Build,
-    pub sources: Vec<PathBuf>,
-    pub defines: Vec<String>,
-    pub archs: Option<Selection>,
-}
-
-impl<'a> Request<'a> {
-    pub fn of(build: &'a Build, context: &Context) -> Result<Self, Error> {
-        Ok(Self {
-            build,
-            sources: input::sources(build)?,
-            defines: input::defines(build)?,
-            archs: archs::requested(build, &context.environment)?,
-        })
-    }
-}
 
 /// All that it takes to run clang for one output.
 pub struct Commands<'a> {
@@ -64,7 +48,7 @@ impl<'a> Commands<'a> {
         let formats = Formats::of(build, hip, context);
         let selection = match request.archs {
             Some(selection) => selection,
-            None => archs::detected(&compiler, formats, context)?,
+            None => arch_choice::detected(&compiler, formats, context)?,
         };
         let work_dir = WorkDir::new(output, &headers.dir)?;
 
@@ -79,7 +63,7 @@ impl<'a> Commands<'a> {
         let version = formats.code_object_version(&selection.archs);
         for_all.extend(version.map(|version| joined("-mcode-object-version=", version)));
 
-        let includes = build.includes.iter().map(|dir| input::as_operand(dir));
+        let includes = build.includes.iter().map(|dir| request::as_operand(dir));
         let mut for_sources: Vec<_> = includes.map(|dir| joined("-I", dir)).collect();
         for_sources.extend(put_first(&headers.dir, &work_dir));
         for_sources.extend(request.defines.into_iter().map(OsString::from));

@@ -1,9 +1,12 @@
 //! Finds out whether kernels can be built here, by building one.
 
-use super::command::{Commands, Request};
+use super::clang_commands::Commands;
 use super::context::Context;
-use super::hip::Hip;
-use super::{archs, input, library, placeholder, validate, Build, Error};
+use super::error::Error;
+use super::request::Request;
+use super::settings::Build;
+use super::target_hip::Hip;
+use super::{arch_choice, placeholder, request, static_library, validate};
 
 /// Under `-nogpuinc` the macro is missing, and HIP's headers do not compile.
 const SOURCE: &str = "\
@@ -20,14 +23,14 @@ pub fn run(build: &Build, context: &mut Context) -> Result<(), Error> {
     let request = Request {
         build,
         sources: Vec::new(),
-        defines: input::defines(build)?,
-        archs: archs::requested(build, &context.environment)?,
+        defines: request::defines(build)?,
+        archs: arch_choice::requested(build, &context.environment)?,
     };
     let hip = Hip::find(context);
     let headers = hip.any_headers(context)?;
     // Only a static library has host code, and only `load_at_run_time` shows that one is meant.
     let mode = if build.load_at_run_time {
-        library::host_flags(build, context)?
+        static_library::host_flags(build, context)?
     } else {
         vec!["--cuda-device-only".to_owned()]
     };
@@ -39,7 +42,7 @@ pub fn run(build: &Build, context: &mut Context) -> Result<(), Error> {
     let made = commands.compile(&mode, context)?.remove(0);
     if build.load_at_run_time {
         validate::host_object(&made, &commands.sources[0], false)
-    } else if input::asks_for_rdc(build) || input::asks_for_lto(build) {
+    } else if request::asks_for_rdc(build) || request::asks_for_lto(build) {
         // Only a later link would make machine code of it.
         Ok(())
     } else {

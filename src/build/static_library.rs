@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::command::{Commands, Request};
+use super::clang_commands::Commands;
 use super::context::Context;
-use super::hip::{Headers, Hip};
-use super::{
-    builtins, cpp_library, input, placeholder, redirect, validate, work_dir, Build, Error,
-    ErrorKind,
-};
+use super::error::{Error, ErrorKind};
+use super::request::Request;
+use super::settings::Build;
+use super::target_hip::{Headers, Hip};
+use super::{builtins, cpp_library, placeholder, redirect, request, validate, work_dir};
 use crate::directives::link;
 use crate::discover::shipped::PIN;
 use crate::discover::Environment;
@@ -17,7 +17,7 @@ use crate::files;
 use crate::text::shown;
 
 pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf, Error> {
-    let name = input::output_name(name, "lib", ".a")?;
+    let name = request::output_name(name, "lib", ".a")?;
     let file_name = if is_msvc(&context.environment) {
         format!("{name}.lib")
     } else {
@@ -29,7 +29,7 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
         return Ok(output);
     }
     let request = Request::of(build, context)?;
-    if input::asks_for_rdc(build) {
+    if request::asks_for_rdc(build) {
         return Err(Error::invalid(
             "Rust's linker cannot link the device code that -fgpu-rdc leaves in a static library. \
              Move the device functions that sources share into a header, or use \
@@ -52,7 +52,7 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
     let commands = Commands::prepare(request, &hip, headers, &output, context)?;
     let mut objects = commands.compile(&host_flags, context)?;
     for (object, source) in objects.iter().zip(&commands.sources) {
-        validate::host_object(object, source, input::asks_for_lto(build))?;
+        validate::host_object(object, source, request::asks_for_lto(build))?;
     }
     if build.load_at_run_time {
         objects = redirect::through_loader(&commands, &objects, headers, &host_flags, context)?;

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, CString};
 use std::fmt;
 use std::mem::transmute;
 
-use super::invalid;
+use super::invalid::invalid;
 use crate::discover::Version;
 use crate::loader::Address;
 use crate::{Error, Runtime};

@@ -3,13 +3,13 @@
 use std::ffi::CString;
 use std::path::Path;
 
-use super::target::Target;
-use super::{invalid, Program};
+use super::invalid::invalid;
+use super::offload_arch::Target;
+use super::program::{Program, DEFAULT_FILE_NAME};
 use crate::discover::Installation;
 use crate::text::printable;
 use crate::{os_bytes, Error};
 
-pub const DEFAULT_FILE_NAME: &str = "kernel.hip";
 /// hiprtc stores its own declarations under this name, beside the program's headers.
 const BUILT_IN_HEADER: &str = "hiprtc_runtime.h";
 
@@ -20,7 +20,7 @@ pub struct Input {
     pub temporary_name: CString,
     /// Each header's name and text.
     pub headers: Vec<(CString, CString)>,
-    /// Each one's [`name_key`], and its form `&name`, which every release takes.
+    /// Each one's [`name_key`](super::program::name_key), and its form `&name`, which every release takes.
     pub name_expressions: Vec<(String, CString)>,
     pub options: Vec<CString>,
 }
@@ -98,12 +98,6 @@ impl Input {
         let is_it = |given: &CString| given.as_bytes() == option.as_bytes();
         self.options.iter().any(is_it)
     }
-}
-
-/// What all spellings of one name expression have in common.
-pub fn name_key(expression: &str) -> String {
-    let name = expression.trim_start().trim_start_matches('&');
-    name.split_whitespace().collect()
 }
 
 /// hiprtc pastes the expression into one line of the source, also inside a string literal.

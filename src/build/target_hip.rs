@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
-use super::{Error, ErrorKind};
+use super::error::{Error, ErrorKind};
 use crate::discover::{headers, Installation, NotFound, Source, Version};
 use crate::files;
 use crate::text::shown;

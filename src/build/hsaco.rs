@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::command::{Commands, Request};
+use super::clang_commands::Commands;
 use super::context::Context;
-use super::hip::Hip;
-use super::{device_link, input, placeholder, validate, Build, Error};
+use super::error::Error;
+use super::request::Request;
+use super::settings::Build;
+use super::target_hip::Hip;
+use super::{device_link, placeholder, request, validate};
 
 pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf, Error> {
-    let name = input::output_name(name, "", ".hsaco")?;
+    let name = request::output_name(name, "", ".hsaco")?;
     let output = context.out_dir().join(format!("{name}.hsaco"));
     if let Some(variable) = placeholder::asked_by(context) {
         placeholder::code_object(&output, variable, context)?;
@@ -20,7 +23,7 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
     let commands = Commands::prepare(request, &hip, headers, &output, context)?;
 
     // No `--target`, so a cross build needs neither C++ headers nor device libraries of its own.
-    let made = if commands.sources.len() == 1 && !input::asks_for_rdc(build) {
+    let made = if commands.sources.len() == 1 && !request::asks_for_rdc(build) {
         commands
             .compile(&["--cuda-device-only"], context)?
             .remove(0)

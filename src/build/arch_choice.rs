@@ -2,8 +2,9 @@
 
 use super::compiler::Compiler;
 use super::context::{name_in_use, Context};
+use super::error::{Error, ErrorKind};
 use super::formats::Formats;
-use super::{Build, Error, ErrorKind};
+use super::settings::Build;
 use crate::arch::{self, Arch};
 use crate::discover::{Environment, Version};
 use crate::files;

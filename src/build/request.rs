@@ -3,12 +3,34 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Build, Error};
+use super::arch_choice::{self, Selection};
+use super::context::Context;
+use super::error::Error;
+use super::settings::Build;
 use crate::files;
 use crate::text::{printable, shown};
 
 /// Leaves room for a prefix and a suffix in a file name.
 const MAX_NAME_BYTES: usize = 128;
+
+/// What a [`Build`] asks for, once it is checked.
+pub struct Request<'a> {
+    pub build: &'a Build,
+    pub sources: Vec<PathBuf>,
+    pub defines: Vec<String>,
+    pub archs: Option<Selection>,
+}
+
+impl<'a> Request<'a> {
+    pub fn of(build: &'a Build, context: &Context) -> Result<Self, Error> {
+        Ok(Self {
+            build,
+            sources: sources(build)?,
+            defines: defines(build)?,
+            archs: arch_choice::requested(build, &context.environment)?,
+        })
+    }
+}
 
 /// `name`, which goes into file names and a linker's arguments, less the decoration of its file.
 pub fn output_name<'a>(name: &'a str, prefix: &str, suffix: &str) -> Result<&'a str, Error> {
