@@ -98,7 +98,7 @@ pub fn devices() -> Result<Vec<Device>, Error> {
     let mut devices = Vec::new();
     for index in 0..count {
         // With feature `bindgen`, the compiled major may be one whose struct this file has never seen.
-        let device = match runtime.version().major() {
+        let device = match runtime.installation().version().major() {
             crate::HIP_VERSION_MAJOR => by_bindings(index),
             0..=5 => by_layout(runtime, &HIP_5, index),
             _ => by_layout(runtime, &HIP_6, index),

@@ -40,8 +40,47 @@ fn without_verbatim_prefix(path: &str) -> Option<PathBuf> {
     }
 }
 
+/// Whether both paths lead to one file, through symbolic or hard links. AMD's wheels use hard ones.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((real_path(a), real_path(b)), (Ok(a), Ok(b)) if a == b)
+    identity(a).is_some_and(|a| Some(a) == identity(b))
+}
+
+/// The numbers of the file's volume, and of the file on it.
+#[cfg(unix)]
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.dev(), metadata.ino()))
+}
+
+#[cfg(windows)]
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+
+    const ALSO_FOLDERS: u32 = 0x0200_0000;
+    #[link(name = "kernel32")]
+    extern "system" {
+        fn GetFileInformationByHandle(file: RawHandle, information: &mut [u32; 13]) -> i32;
+    }
+    let mut options = File::options();
+    let file = options
+        .access_mode(0)
+        .custom_flags(ALSO_FOLDERS)
+        .open(path)
+        .ok()?;
+    let mut information = [0; 13];
+    // SAFETY: the handle is open, and `BY_HANDLE_FILE_INFORMATION` is thirteen such words.
+    let is_known =
+        unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) } != 0;
+    let [.., volume, _, _, _, high, low] = information.map(u64::from);
+    is_known.then_some((volume, high << 32 | low))
+}
+
+#[cfg(not(any(unix, windows)))]
+fn identity(path: &Path) -> Option<PathBuf> {
+    real_path(path).ok()
 }
 
 /// Keeps the first of equal paths.

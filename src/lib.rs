@@ -93,6 +93,7 @@ mod directives;
 mod error;
 mod files;
 mod include_path;
+mod interned;
 mod kernel_host;
 mod loader;
 mod memory;
@@ -101,6 +102,7 @@ mod process;
 mod raw;
 mod status;
 mod text;
+mod topology;
 
 pub use device::{devices, Device};
 pub use error::{Error, ErrorKind};

@@ -125,7 +125,10 @@ fn kind_at(pointer: *const c_void) -> Result<MemoryKind, Error> {
         return Ok(MemoryKind::Unregistered);
     }
     check(status)?;
-    let (version, form) = (runtime.version(), Form::of(runtime.version().major()));
+    let (version, form) = (
+        runtime.installation().version(),
+        Form::of(runtime.installation().version().major()),
+    );
     if attributes.at(form.is_managed_offset) != 0 {
         return Ok(Managed);
     }

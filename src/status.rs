@@ -5,7 +5,7 @@ use std::panic::Location;
 
 use crate::discover::{Environment, Verdict};
 use crate::loader::lazy::hip::{HIPRTC, RUNTIME};
-use crate::loader::{self, refusal, LazyLibrary};
+use crate::loader::{self, refusal, Address, LazyLibrary};
 use crate::text::shown;
 use crate::{hipError_t, hiprtcResult, Error, ErrorKind};
 
@@ -50,19 +50,23 @@ pub fn check_hiprtc(status: hiprtcResult) -> Result<(), Error> {
 #[cold]
 #[track_caller]
 fn runtime_error(status: hipError_t) -> Error {
-    let ask = |function: unsafe extern "C" fn(hipError_t) -> *const c_char| {
+    let ask = |function| {
+        type Describe = unsafe extern "C" fn(hipError_t) -> *const c_char;
         // Describing an error must not be what loads the runtime.
-        let is_loaded = loader::loaded().is_some() && RUNTIME.is_available();
-        if !is_loaded && !cfg!(feature = "link") {
+        if loader::loaded().is_none() && !cfg!(feature = "link") {
             return None;
         }
+        let address = loader::hip_function(function, loader::COMPILED).ok()?;
         // SAFETY: both functions take any number, and return null or a static C string.
-        let text = unsafe { function(status).as_ref().map(|text| CStr::from_ptr(text)) };
+        let text = unsafe {
+            let text = std::mem::transmute::<Address, Describe>(address)(status);
+            text.as_ref().map(|text| CStr::from_ptr(text))
+        };
         Some(text?.to_string_lossy().into_owned())
     };
-    let name = name(NAMES.0, status).or_else(|| ask(crate::hipGetErrorName));
+    let name = name(NAMES.0, status).or_else(|| ask("hipGetErrorName"));
     let name = name.unwrap_or_else(|| "unknown HIP status".to_owned());
-    let description = ask(crate::hipGetErrorString).filter(|text| *text != name);
+    let description = ask("hipGetErrorString").filter(|text| *text != name);
     let description = description
         .map(|text| format!(": {text}"))
         .unwrap_or_default();
@@ -76,7 +80,7 @@ fn runtime_error(status: hipError_t) -> Error {
 
 /// On Windows the newest runtime is taken, though only an older one may support the GPU.
 fn older_runtime_advice() -> Option<String> {
-    let loaded = loader::loaded()?.version();
+    let loaded = loader::loaded()?.installation().version();
     let trace = Environment::current().search_all();
     let older = trace
         .candidates()

@@ -1,14 +1,10 @@
-//! The GPUs in the topology that Linux's amdkfd driver shows in sysfs.
+//! The GPUs that Linux's amdkfd driver lists, by their architectures.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::{processors, Arch};
-
-const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
-/// A sysfs attribute holds one memory page at most.
-const MAX_PROPERTIES_BYTES: u64 = 64 << 10;
+use crate::topology;
 
 /// A GPU that the kernel driver lists. See [`driver_gpus`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,48 +63,16 @@ pub fn driver_gpus() -> io::Result<Vec<DriverGpu>> {
 ///
 /// The topology's folder exists under `root` but cannot be listed.
 pub fn driver_gpus_under(root: impl AsRef<Path>) -> io::Result<Vec<DriverGpu>> {
-    let nodes = root.as_ref().join(NODES);
-    let entries = match fs::read_dir(&nodes).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-        Ok(entries) => entries,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        Err(error) => {
-            let message = format!("cannot list {nodes:?}: {error}; check how sysfs is mounted");
-            return Err(io::Error::new(error.kind(), message));
-        }
-    };
-    let mut gpus: Vec<_> = entries.iter().filter_map(gpu_of_node).collect();
-    gpus.sort_by_key(DriverGpu::node);
-    Ok(gpus)
+    let gpus = topology::gpus(root.as_ref())?;
+    Ok(gpus.iter().filter_map(named).collect())
 }
 
-fn gpu_of_node(folder: &fs::DirEntry) -> Option<DriverGpu> {
-    let node = folder.file_name().to_str()?.parse().ok()?;
-    let properties = read_properties(&folder.path().join("properties"))?;
-    // Two decimal digits each for the minor version and the stepping: 90010 is 9.0.10.
-    let version = nonzero_property(&properties, "gfx_target_version")?;
+fn named(gpu: &topology::Gpu) -> Option<DriverGpu> {
+    let version = gpu.version;
     let name = processors::name_of_version(version / 10_000, version / 100 % 100, version % 100)?;
     Some(DriverGpu {
-        node,
+        node: gpu.node,
         arch: name.parse().ok()?,
-        render_minor: nonzero_property(&properties, "drm_render_minor"),
+        render_minor: gpu.render_minor,
     })
-}
-
-fn read_properties(path: &Path) -> Option<String> {
-    // Opening a FIFO would block.
-    if !path.is_file() {
-        return None;
-    }
-    let mut text = String::new();
-    let mut file = File::open(path).ok()?.take(MAX_PROPERTIES_BYTES + 1);
-    file.read_to_string(&mut text).ok()?;
-    (file.limit() > 0).then_some(text)
-}
-
-/// The driver prints 0 for a property that a node does not have.
-fn nonzero_property(properties: &str, name: &str) -> Option<u32> {
-    let value = properties
-        .lines()
-        .find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))?;
-    value.trim().parse().ok().filter(|&number| number != 0)
 }

@@ -16,7 +16,7 @@ use super::symbols::HostObject;
 use super::target_hip::Headers;
 use crate::discover::Version;
 use crate::files;
-use crate::kernel_host::bind_symbol;
+use crate::kernel_host::{bind_symbol, REGISTER_MODULE};
 use crate::text::shown;
 
 /// LLVM forwards all argument registers only on these.
@@ -62,8 +62,13 @@ pub fn through_loader(
         .collect::<Result<Vec<_>, _>>()?;
 
     let functions = hip_functions(&parsed, &headers.dir);
+    let archs = Vec::from_iter(commands.archs().iter().map(ToString::to_string)).join(";");
+    let library = Library {
+        headers: headers.version,
+        archs: &archs,
+    };
     let new_names = (functions.iter())
-        .map(|(&symbol, function)| (symbol, thunk_name(function, headers.version)))
+        .map(|(&symbol, function)| (symbol, thunk_name(function, library)))
         .collect();
     let work_dir = commands.work_dir();
     let mut redirected = Vec::new();
@@ -74,7 +79,7 @@ pub fn through_loader(
     }
 
     let functions = functions.into_values().collect();
-    let source = work_dir.write("thunks.ll", thunks(&functions, headers.version))?;
+    let source = work_dir.write("thunks.ll", thunks(&functions, library))?;
     let mut command = commands.tool(&commands.compiler.clang.program, context);
     command.args(["-O2", "-Qunused-arguments", "-Wno-override-module"]);
     command.args(host_flags).arg("-c").arg(&source);
@@ -151,21 +156,40 @@ impl Declarations {
     }
 }
 
-/// Libraries that were compiled against the same headers share their thunks.
-fn thunk_name(function: &str, headers: Version) -> String {
-    let (major, minor) = (headers.major(), headers.minor().unwrap_or(0));
-    format!("rocm_hip_sys_{major}_{minor}_{function}")
+/// What the loader must know about the static library.
+#[derive(Clone, Copy)]
+struct Library<'a> {
+    headers: Version,
+    archs: &'a str,
 }
 
-fn thunks(functions: &BTreeSet<&str>, headers: Version) -> String {
-    let declaration = format!("declare hidden ptr @{}(ptr, ptr)\n", bind_symbol!());
-    let thunks = functions.iter().map(|function| thunk(function, headers));
+/// Libraries that were compiled against the same headers share their thunks, except for the one
+/// that tells the loader of their architectures.
+fn thunk_name(function: &str, Library { headers, archs }: Library) -> String {
+    let (major, minor) = (headers.major(), headers.minor().unwrap_or(0));
+    let mut name = format!("rocm_hip_sys_{major}_{minor}_{function}");
+    if function == REGISTER_MODULE {
+        name.extend(archs.bytes().map(|byte| format!("{byte:02x}")));
+    }
+    name
+}
+
+fn thunks(functions: &BTreeSet<&str>, library: Library) -> String {
+    let (bind, archs, length) = (bind_symbol!(), library.archs, library.archs.len() + 1);
+    let declaration = format!(
+        "declare hidden ptr @{bind}(ptr)\n@archs = private constant [{length} x i8] c\"{archs}\\00\"\n"
+    );
+    let thunks = functions.iter().map(|function| thunk(function, library));
     [declaration].into_iter().chain(thunks).collect()
 }
 
 /// The slot is `kernel_host`'s `Import`.
-fn thunk(function: &str, headers: Version) -> String {
-    let (name, bind) = (thunk_name(function, headers), bind_symbol!());
+fn thunk(function: &str, library: Library) -> String {
+    let (name, bind, headers) = (
+        thunk_name(function, library),
+        bind_symbol!(),
+        library.headers,
+    );
     let (major, minor) = (headers.major(), headers.minor().unwrap_or(0));
     let length = function.len() + 1;
     // On Windows `...` keeps no floating-point register, and only these functions use one.
@@ -178,13 +202,13 @@ fn thunk(function: &str, headers: Version) -> String {
         r#"
 ${name} = comdat any
 @{name}.name = private constant [{length} x i8] c"{function}\00"
-@{name}.slot = private global {{ ptr, ptr, i32, i32 }} {{ ptr null, ptr @{name}.name, i32 {major}, i32 {minor} }}, align 8
+@{name}.slot = private global {{ ptr, ptr, ptr, ptr, i32, i32 }} {{ ptr null, ptr null, ptr @{name}.name, ptr @archs, i32 {major}, i32 {minor} }}, align 8
 define weak_odr hidden void @{name}({arguments}) uwtable "thunk" comdat {{
   %known = load atomic ptr, ptr @{name}.slot acquire, align 8
   %is_empty = icmp eq ptr %known, null
   br i1 %is_empty, label %bind, label %jump
 bind:
-  %found = call ptr @{bind}(ptr @{name}.slot, ptr %first)
+  %found = call ptr @{bind}(ptr @{name}.slot)
   musttail call void ({parameters}) %found({arguments})
   ret void
 jump:

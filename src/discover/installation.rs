@@ -61,7 +61,7 @@ impl Installation {
         &self.source
     }
 
-    /// HIP's version: as the runtime reports it if it was loaded, else as far as files tell.
+    /// HIP's version, as far as files tell. That of a loaded runtime always has its minor number.
     pub fn version(&self) -> Version {
         self.version
     }

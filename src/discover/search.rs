@@ -38,8 +38,9 @@ impl Environment {
     }
 }
 
-/// Loads a library that passed the file checks, and returns the version that it reports.
-type Open<'a> = &'a mut dyn FnMut(&Path) -> Result<Option<Version>, Rejection>;
+/// Loads a library that passed the file checks, given its version as far as files tell. It returns the
+/// version that the library reports, if it had to be asked.
+type Open<'a> = &'a mut dyn FnMut(&Path, Option<Version>) -> Result<Option<Version>, Rejection>;
 
 pub(crate) struct Search<'a> {
     environment: &'a Environment,
@@ -191,7 +192,7 @@ impl<'a> Search<'a> {
         }
         let mut reported = None;
         if let Some(open) = &mut self.open {
-            reported = open(path)?;
+            reported = open(path, from_files)?;
             self.is_committed = true;
         }
         let unknown = || {

@@ -35,6 +35,8 @@ pub(crate) mod known;
 
 pub use description::Description;
 
+#[doc(hidden)]
+pub use crate::loader::declare_library;
 pub use crate::loader::{Function, LazyLibrary};
 
 /// The libraries that rocm-libs-sys has bindings for, and whose packages this crate can name.
@@ -53,7 +55,18 @@ pub fn known() -> &'static [Description] {
 macro_rules! lazy_functions {
     (library: $library:path, refused: $refused:expr; $(
         $(#[$attribute:meta])* $visibility:vis fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)?;
-    )*) => {$(
+    )*) => {
+        // Some machines need the library to be opened before HIP starts, as a linked one is.
+        const _: () = {
+            extern "C" fn declare() {
+                $crate::library::declare_library($library.description());
+            }
+            #[used]
+            #[cfg_attr(target_os = "linux", link_section = ".init_array.00100")]
+            #[cfg_attr(windows, link_section = ".CRT$XCT")]
+            static AT_START: extern "C" fn() = declare;
+        };
+        $(
         $(#[$attribute])*
         #[inline]
         #[allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]

@@ -1,9 +1,8 @@
 //! Whether the compiled bindings may call a function of the loaded version.
 
-use std::ffi::{c_int, c_uint, c_void};
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::ffi::{c_int, c_uint};
 
-use super::Address;
+use super::slot::{Address, Wrapped};
 use crate::discover::shipped::{self, Set};
 use crate::discover::Version;
 use crate::{HIP_VERSION_MAJOR, HIP_VERSION_MINOR};
@@ -54,18 +53,17 @@ pub fn symbol_of(function: &str) -> &str {
 }
 
 /// What a call to `function` should reach, given its `address` in the loaded version.
-pub fn translated(function: &str, address: Address, loaded: Version) -> Address {
+pub fn translated(function: &str, address: Address, compiled: Version, loaded: Version) -> Address {
     let is_7_0 = |version: Version| (version.major(), version.minor()) == (7, Some(0));
-    if function != "hipDeviceGetAttribute" || is_7_0(COMPILED) == is_7_0(loaded) {
+    if function != "hipDeviceGetAttribute" || is_7_0(compiled) == is_7_0(loaded) {
         return address;
     }
-    GET_ATTRIBUTE.store(address.as_ptr(), Ordering::Release);
-    Address::new(get_attribute_across_7_0 as GetAttribute as *mut c_void).unwrap_or(address)
+    GET_ATTRIBUTE.wrap(address, get_attribute_across_7_0 as _)
 }
 
 type GetAttribute = unsafe extern "C" fn(*mut c_int, c_uint, c_int) -> c_uint;
 
-static GET_ATTRIBUTE: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+static GET_ATTRIBUTE: Wrapped = Wrapped::unset();
 
 /// HIP 7.0 has the chip's ID at 10019. Later versions have it at 10020, and the number of vector
 /// registers at 10019. Swapping the two gives the ID, and an error for what 7.0 does not know.
@@ -79,10 +77,9 @@ unsafe extern "C" fn get_attribute_across_7_0(
         10020 => 10019,
         other => other,
     };
-    let address = GET_ATTRIBUTE.load(Ordering::Acquire);
     // SAFETY: `translated` stores the runtime's function, which has this type in every version,
     // before it hands out this one. The caller vouches for the arguments.
-    unsafe { std::mem::transmute::<*mut c_void, GetAttribute>(address)(value, attribute, device) }
+    unsafe { GET_ATTRIBUTE.original::<GetAttribute>()(value, attribute, device) }
 }
 
 #[cfg(test)]

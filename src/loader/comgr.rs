@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Library;
+use super::opened::Library;
+use super::system;
 use crate::discover::needs::Resolver;
 use crate::discover::{binary, layout, Environment};
 use crate::files;
@@ -48,7 +49,7 @@ fn as_the_loader_finds_it(
     environment: &Environment,
 ) -> Result<Option<PathBuf>, String> {
     let linkage_of = |path: &Path| binary::inspect(path, &environment.target).unwrap_or_default();
-    let wanted = soname_in(hiprtc);
+    let wanted = system::comgr_soname_in(hiprtc);
     let is_wanted = |path: &&PathBuf| {
         layout::is_named(&files::name(path), STEM)
             && (wanted.is_none() || linkage_of(path).soname == wanted)
@@ -65,61 +66,4 @@ fn as_the_loader_finds_it(
             shown(hiprtc)
         )
     })
-}
-
-/// The soname that `library` gives to `dlopen`. Only the text in its file tells it.
-#[cfg(target_os = "linux")]
-pub fn soname_in(library: &Path) -> Option<String> {
-    use std::ffi::{c_void, CStr};
-    use std::io::{Read, Seek, SeekFrom};
-
-    const START: &[u8] = b"libamd_comgr.so.";
-    const CHUNK: u64 = 1 << 20;
-    const OVERLAP: u64 = 64;
-    const MOST_CHUNKS: u64 = 256;
-    extern "C" {
-        // Searching 30 MB would take Rust's unoptimised code most of a second.
-        fn memmem(
-            haystack: *const c_void,
-            length: usize,
-            needle: *const c_void,
-            needle_length: usize,
-        ) -> *const c_void;
-    }
-
-    let (mut file, mut bytes) = (files::open(library).ok()?, Vec::new());
-    for chunk in 0..MOST_CHUNKS {
-        bytes.clear();
-        file.seek(SeekFrom::Start(chunk * CHUNK)).ok()?;
-        if (&mut file)
-            .take(CHUNK + OVERLAP)
-            .read_to_end(&mut bytes)
-            .ok()?
-            == 0
-        {
-            break;
-        }
-        // SAFETY: both pointers have their slices' lengths, and it only reads.
-        let found = unsafe {
-            memmem(
-                bytes.as_ptr().cast(),
-                bytes.len(),
-                START.as_ptr().cast(),
-                START.len(),
-            )
-        };
-        let text = (found as usize)
-            .checked_sub(bytes.as_ptr() as usize)
-            .and_then(|start| bytes.get(start..));
-        if let Some(Ok(name)) = text.map(CStr::from_bytes_until_nul) {
-            return Some(name.to_string_lossy().into_owned())
-                .filter(|name| layout::is_named(name, STEM));
-        }
-    }
-    None
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn soname_in(_: &Path) -> Option<String> {
-    None
 }

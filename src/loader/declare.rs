@@ -79,4 +79,6 @@ pub(crate) use {cpp_launch_symbol, functions};
 pub(crate) use symbol_before_hip_7;
 
 #[cfg(not(feature = "link"))]
-pub(crate) use {super::lazy::hip as libraries, super::Address, super::Function as Slot, refused};
+pub(crate) use {
+    super::function::Function as Slot, super::lazy::hip as libraries, super::slot::Address, refused,
+};

@@ -2,7 +2,11 @@
 
 use std::ffi::c_int;
 
-use super::{abi, load_once, Address, Library, Retry};
+use super::load::{load, load_once};
+use super::opened::Library;
+use super::runtime::Retry;
+use super::slot::Address;
+use super::{abi, binding};
 use crate::library::description::{Description, Packaging};
 use crate::text::shown;
 use crate::{Error, ErrorKind};
@@ -30,6 +34,11 @@ impl LazyLibrary {
             accept: |_| Ok(()),
             resolve: |_, function| Ok(function),
         }
+    }
+
+    #[doc(hidden)]
+    pub const fn description(&self) -> &Description {
+        &self.description
     }
 
     /// The names that [`check`](Self::check) gives to statuses.
@@ -66,7 +75,7 @@ impl LazyLibrary {
     ///
     /// Any of its functions does so at its first call. After a failure, only this searches again.
     pub fn load(&self) -> Result<Library, Error> {
-        self.accepted(super::load()?.library(&self.description, Retry::Yes)?)
+        self.accepted(load()?.library(&self.description, Retry::Yes)?)
     }
 
     /// Whether the library loads. After a failure it stays `false` until [`load`](Self::load) succeeds.
@@ -90,9 +99,7 @@ impl LazyLibrary {
 
     pub(super) fn resolve(&self, function: &'static str) -> Result<Address, Error> {
         if !matches!(self.description.packaging, Packaging::Separate { .. }) {
-            let runtime = load_once()?;
-            let address = runtime.checked_address_in(&self.description, function, abi::COMPILED)?;
-            return Ok(abi::translated(function, address, runtime.version()));
+            return binding::hip_function(function, abi::COMPILED);
         }
         let library = self.load_once()?;
         let symbol = (self.resolve)(library, function).map_err(|reason| {

@@ -3,7 +3,9 @@
 use std::ffi::c_int;
 use std::path::{Path, PathBuf};
 
-use super::{comgr, exit, Address, Library};
+use super::opened::Library;
+use super::slot::Address;
+use super::{declared, system};
 use crate::discover::libraries::{self, Found, Problem};
 use crate::discover::needs::Resolver;
 use crate::discover::{binary, layout, Environment, Installation, Source, Version};
@@ -11,23 +13,40 @@ use crate::library::description::{Description, Packaging};
 use crate::text::{printable, shown};
 use crate::{files, Error, ErrorKind};
 
-/// Loads a HIP runtime, and asks for its version. An error continues the sentence "It ...".
+const GET_VERSION: &str = "hipRuntimeGetVersion";
+
+/// Loads a HIP runtime. It is asked for its version only if its file's name does not tell, because
+/// that starts it. An error continues the sentence "It ...".
 pub fn runtime(
     path: &Path,
+    from_files: Option<Version>,
     environment: &Environment,
 ) -> Result<(Library, Option<Version>), String> {
-    const GET_VERSION: &str = "hipRuntimeGetVersion";
+    let library = part_of_hip(path, Some(GET_VERSION), environment)?;
+    let file = files::real_path(path).unwrap_or_else(|_| path.to_owned());
+    if let Some(version) = from_files {
+        for early in declared::to_open_early(version) {
+            let installation =
+                Installation::around(&file, version, &Source::InProcess, environment);
+            // If the program calls it, that call reports the failure.
+            let _ = separate(early, &installation);
+        }
+    }
+    // Other files can mislead: on Windows the driver's runtime is not the SDK's.
+    let is_certain = layout::version_in_name(&file)
+        .is_some_and(|named| named.minor().is_some() && named.fits(from_files));
+    let reported = (!is_certain).then(|| reported_version(library));
+    Ok((library, reported.flatten()))
+}
+
+/// Asks `runtime` for its version, which starts it.
+pub fn reported_version(runtime: Library) -> Option<Version> {
     type GetVersion = unsafe extern "C" fn(*mut c_int) -> crate::hipError_t;
 
-    let library = part_of_hip(path, Some(GET_VERSION), environment)?;
-    // Files can mislead: on Windows the driver's runtime is not the SDK's.
-    let version = library.own_symbol(GET_VERSION).and_then(|address| {
-        let mut number = 0;
-        // SAFETY: the function has had this signature in every HIP, and only writes the number.
-        let status = unsafe { std::mem::transmute::<Address, GetVersion>(address)(&mut number) };
-        Version::from_runtime(number).filter(|_| status == crate::hipSuccess)
-    });
-    Ok((library, version))
+    let (address, mut number) = (runtime.own_symbol(GET_VERSION)?, 0);
+    // SAFETY: the function has had this signature in every HIP, and only writes the number.
+    let status = unsafe { std::mem::transmute::<Address, GetVersion>(address)(&mut number) };
+    Version::from_runtime(number).filter(|_| status == crate::hipSuccess)
 }
 
 /// Loads the runtime or a library that comes with it. Dependencies that the system loader would not
@@ -46,7 +65,7 @@ pub fn part_of_hip(
     if !is_loaded && !environment.target.is_windows() {
         let linkage =
             binary::inspect(path, &environment.target).map_err(|flaw| flaw.to_string())?;
-        let comgr = Vec::from_iter(comgr::soname_in(path));
+        let comgr = Vec::from_iter(system::comgr_soname_in(path));
         let needs = Resolver::new(environment).needs(path, linkage, &comgr)?;
         open_first = libraries::to_open_first(needs)?;
     }
@@ -116,7 +135,6 @@ pub fn separate(description: &Description, installation: &Installation) -> Resul
 
 /// The file that [`separate`] would load.
 pub fn path_of(description: &Description, installation: &Installation) -> Result<PathBuf, Error> {
-    exit::check_running()?;
     Ok(find(description, installation, &Environment::current())?.path)
 }
 

@@ -3,7 +3,9 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
-use crate::library::description::Description;
+use super::last_error;
+use super::load::loaded;
+use crate::library::description::{Description, Packaging};
 use crate::{Error, ErrorKind};
 
 struct Refusal {
@@ -20,14 +22,18 @@ thread_local! {
 
 /// The status that a call to `library` returns when it is refused for `reason`, which is kept for [`take`].
 pub fn record(library: &Description, reason: Error) -> c_int {
+    let running = loaded().filter(|runtime| runtime.check_running().is_ok());
     let status = match reason.kind() {
         ErrorKind::MissingFunction => library.missing_function,
         ErrorKind::AbiMismatch => library.other_abi,
-        _ if super::exit::check_running().is_err() => {
+        _ if loaded().is_some() && running.is_none() => {
             library.shut_down.unwrap_or(library.unavailable)
         }
         _ => library.unavailable,
     };
+    if let (Some(runtime), Packaging::Runtime) = (running, library.packaging) {
+        last_error::set(runtime, status);
+    }
     let library = library.name;
     // A thread that is ending has no storage left, and no use for the reason.
     let _ = LAST.try_with(|last| {

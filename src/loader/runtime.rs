@@ -1,23 +1,32 @@
 //! The loaded runtime, and the other libraries of its installation.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::declare::cpp_launch_symbol;
-use super::{abi, comgr, exit, open, turn, Address, Library, Retry};
+use super::opened::Library;
+use super::slot::Address;
+use super::{abi, comgr, open, turn};
 use crate::discover::{shipped, Installation, Trace, Version};
 use crate::library::description::{self, Description, Packaging};
 use crate::library::{hip, known};
 use crate::text::{printable, shown};
 use crate::{Error, ErrorKind};
 
+/// Whether to search again after a search has failed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Retry {
+    Yes,
+    No,
+}
+
 /// The HIP runtime of this process, as [`load`](crate::load) returns it. It is never unloaded.
 pub struct Runtime {
     library: Library,
     /// Each is loaded at its first use, because it may be very large. The key is the file's stem.
-    others: Mutex<BTreeMap<String, Result<Library, Error>>>,
+    others: Mutex<Vec<(String, Result<Library, Error>)>>,
+    reported_version: OnceLock<Version>,
     comgr: OnceLock<Library>,
     installation: Installation,
     trace: Trace,
@@ -28,6 +37,7 @@ impl Runtime {
         Self {
             library,
             others: Mutex::default(),
+            reported_version: OnceLock::new(),
             comgr: OnceLock::new(),
             installation,
             trace,
@@ -35,8 +45,15 @@ impl Runtime {
     }
 
     /// The version that the runtime reports. The constants `HIP_VERSION_…` give that of the bindings.
+    ///
+    /// Asking starts the runtime. [`Installation::version`] has the major and minor number without that.
     pub fn version(&self) -> Version {
-        self.installation.version()
+        if let Some(&version) = self.reported_version.get() {
+            return version;
+        }
+        let running = self.check_running().ok();
+        let reported = running.and_then(|()| open::reported_version(self.library));
+        *(self.reported_version).get_or_init(|| reported.unwrap_or(self.installation.version()))
     }
 
     /// Where the runtime came from, with its hiprtc, headers and compiler.
@@ -58,7 +75,7 @@ impl Runtime {
     /// # Ok::<(), rocm_hip_sys::Error>(())
     /// ```
     pub fn check_function(&self, name: &str) -> Result<(), Error> {
-        self.checked_address_for(abi::symbol_of(name.trim()), abi::COMPILED)
+        self.checked_address(abi::symbol_of(name.trim()), abi::COMPILED)
             .map(drop)
     }
 
@@ -88,7 +105,10 @@ impl Runtime {
     pub fn find_library(&self, name: &str) -> Result<PathBuf, Error> {
         let description = describe(name)?;
         match description.packaging {
-            Packaging::Separate { .. } => open::path_of(&description, &self.installation),
+            Packaging::Separate { .. } => {
+                self.check_running()?;
+                open::path_of(&description, &self.installation)
+            }
             _ => Ok(self.library(&description, Retry::Yes)?.path().to_owned()),
         }
     }
@@ -99,63 +119,53 @@ impl Runtime {
         self.comgr.get().copied()
     }
 
+    /// Fails once the process's exit has reached the runtime's teardown.
+    pub(crate) fn check_running(&self) -> Result<(), Error> {
+        self.library.check_running()
+    }
+
     pub(crate) fn library(
         &self,
         description: &Description,
         retry: Retry,
     ) -> Result<Library, Error> {
-        exit::check_running()?;
+        self.check_running()?;
         if description.packaging == Packaging::Runtime {
             return Ok(self.library);
         }
         // What this crate knows of a library's file and package need not be repeated by its bindings.
         let description = known::find(description.name).unwrap_or(description);
         let key = description.file_stem.to_ascii_lowercase();
-        turn::take(|| {
+        let library = turn::take(|| {
             let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
-            match others.get(&key) {
-                Some(outcome) if outcome.is_ok() || retry == Retry::No => outcome.clone(),
-                _ => {
-                    let outcome = self.open(description);
-                    others.insert(key, outcome.clone());
-                    outcome
-                }
+            others
+                .retain(|(other, outcome)| *other != key || outcome.is_ok() || retry == Retry::No);
+            if let Some((_, outcome)) = others.iter().find(|(other, _)| *other == key) {
+                return outcome.clone();
             }
-        })
+            let outcome = self.open(description);
+            others.push((key, outcome.clone()));
+            outcome
+        })?;
+        library.check_running().map(|()| library)
     }
 
     fn open(&self, description: &Description) -> Result<Library, Error> {
-        let library = if let Packaging::Separate { .. } = description.packaging {
-            open::separate(description, &self.installation)?
-        } else {
-            let library = open::companion(description, self.library, &self.installation)?;
-            let comgr = comgr::of(library)
-                .map_err(|problem| open::companion_error(description, &problem))?;
-            if let Some(comgr) = comgr {
-                self.comgr.get_or_init(|| comgr);
-            }
-            library
-        };
-        exit::renew_guard();
+        if let Packaging::Separate { .. } = description.packaging {
+            return open::separate(description, &self.installation);
+        }
+        let library = open::companion(description, self.library, &self.installation)?;
+        let comgr =
+            comgr::of(library).map_err(|problem| open::companion_error(description, &problem))?;
+        if let Some(comgr) = comgr {
+            self.comgr.get_or_init(|| comgr);
+        }
         Ok(library)
     }
 
     /// The address of a function of HIP that has the same ABI here as in the headers of `compiled`.
-    pub(crate) fn checked_address_for(
-        &self,
-        name: &str,
-        compiled: Version,
-    ) -> Result<Address, Error> {
-        self.checked_address_in(owner(name), name, compiled)
-    }
-
-    pub(super) fn checked_address_in(
-        &self,
-        library: &Description,
-        name: &str,
-        compiled: Version,
-    ) -> Result<Address, Error> {
-        let (address, loaded) = (self.address_in(library, name)?, self.version());
+    pub(super) fn checked_address(&self, name: &str, compiled: Version) -> Result<Address, Error> {
+        let (address, loaded) = (self.address(name)?, self.installation.version());
         let is_unknown =
             !shipped::has_major(compiled.major()) && compiled.major() != loaded.major();
         let unknown = is_unknown.then_some("rocm-hip-sys does not know what changed between them");
@@ -182,17 +192,13 @@ impl Runtime {
 
     /// The address of a function of HIP, whatever its ABI is in this version.
     pub(crate) fn address(&self, name: &str) -> Result<Address, Error> {
-        self.address_in(owner(name), name)
-    }
-
-    fn address_in(&self, library: &Description, name: &str) -> Result<Address, Error> {
-        let library = self.library(library, Retry::No)?;
+        let library = self.library(owner(name), Retry::No)?;
         let older_symbol = (name == "hipExtModuleLaunchKernel").then_some(cpp_launch_symbol!());
         let address = library.find(name).or_else(|| library.find(older_symbol?));
         address.ok_or_else(|| {
             let (name, version, prefix) = (
                 printable(name),
-                self.version(),
+                self.installation.version(),
                 shown(self.installation.prefix()),
             );
             let message = format!(

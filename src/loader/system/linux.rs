@@ -1,12 +1,14 @@
 //! `dlopen` and its relatives.
 
-use std::ffi::c_void;
+use std::ffi::{c_void, CStr};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::OnceLock;
 
 use libloading::os::unix::{RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
-use crate::loader::Address;
+use crate::discover::layout;
+use crate::loader::slot::Address;
 use crate::{files, process};
 
 pub type Handle = libloading::os::unix::Library;
@@ -47,10 +49,57 @@ pub fn wrapper_of(name: &str) -> Option<Address> {
 }
 
 /// Keeps the shared library that holds this crate's code from being unloaded.
-#[cfg(target_pointer_width = "64")]
 pub fn pin_own_file() {
     const RTLD_NOLOAD: i32 = 0x4;
     const RTLD_NODELETE: i32 = 0x1000;
     // SAFETY: with RTLD_NOLOAD nothing is loaded, so no code runs.
     drop(unsafe { Handle::open(process::own_file(), RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE) });
+}
+
+/// The soname of comgr that `library` gives to `dlopen`. Only the text in its file tells it.
+pub fn comgr_soname_in(library: &Path) -> Option<String> {
+    const START: &[u8] = b"libamd_comgr.so.";
+    const CHUNK: u64 = 1 << 20;
+    const OVERLAP: u64 = 64;
+    const MOST_CHUNKS: u64 = 256;
+    extern "C" {
+        // Searching 30 MB would take Rust's unoptimised code most of a second.
+        fn memmem(
+            haystack: *const c_void,
+            length: usize,
+            needle: *const c_void,
+            needle_length: usize,
+        ) -> *const c_void;
+    }
+
+    let (mut file, mut bytes) = (files::open(library).ok()?, Vec::new());
+    for chunk in 0..MOST_CHUNKS {
+        bytes.clear();
+        file.seek(SeekFrom::Start(chunk * CHUNK)).ok()?;
+        if (&mut file)
+            .take(CHUNK + OVERLAP)
+            .read_to_end(&mut bytes)
+            .ok()?
+            == 0
+        {
+            break;
+        }
+        // SAFETY: both pointers have their slices' lengths, and it only reads.
+        let found = unsafe {
+            memmem(
+                bytes.as_ptr().cast(),
+                bytes.len(),
+                START.as_ptr().cast(),
+                START.len(),
+            )
+        };
+        let text = (found as usize)
+            .checked_sub(bytes.as_ptr() as usize)
+            .and_then(|start| bytes.get(start..));
+        if let Some(Ok(name)) = text.map(CStr::from_bytes_until_nul) {
+            return Some(name.to_string_lossy().into_owned())
+                .filter(|name| layout::is_named(name, "amd_comgr"));
+        }
+    }
+    None
 }

@@ -5,7 +5,4 @@
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "unsupported.rs")]
 mod os;
 
-#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
-pub mod thread_storage;
-
 pub use os::*;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::loader::Address;
+use crate::loader::slot::Address;
 
 pub type Handle = std::convert::Infallible;
 
@@ -15,5 +15,9 @@ pub fn symbol(handle: &Handle, _: &str) -> Option<Address> {
 }
 
 pub fn wrapper_of(_: &str) -> Option<Address> {
+    None
+}
+
+pub fn comgr_soname_in(_: &Path) -> Option<String> {
     None
 }

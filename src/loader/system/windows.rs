@@ -6,7 +6,7 @@ use std::path::Path;
 
 use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR};
 
-use crate::loader::Address;
+use crate::loader::slot::Address;
 
 pub type Handle = libloading::os::windows::Library;
 
@@ -28,5 +28,9 @@ pub fn symbol(handle: &Handle, name: &str) -> Option<Address> {
 
 /// Windows has no preloading.
 pub fn wrapper_of(_: &str) -> Option<Address> {
+    None
+}
+
+pub fn comgr_soname_in(_: &Path) -> Option<String> {
     None
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{exit, system, Address};
+use super::slot::Address;
+use super::{exit, system};
 use crate::discover::{binary, Environment};
 use crate::text::{printable, shown};
 use crate::{Error, ErrorKind};
@@ -18,6 +19,7 @@ struct Opened {
     handle: system::Handle,
     path: PathBuf,
     soname: Option<String>,
+    watch: &'static exit::Watch,
     _dependencies: Vec<system::Handle>,
 }
 
@@ -26,7 +28,7 @@ impl Library {
     ///
     /// If a library in `LD_PRELOAD` wraps it, this is the wrapper's address, as in a linked program.
     pub fn symbol(&self, name: &str) -> Result<Address, Error> {
-        exit::check_running()?;
+        self.check_running()?;
         self.find(name.trim()).ok_or_else(|| {
             let (path, name) = (shown(self.path()), printable(name));
             let message = format!("{path} has no symbol {name}; use a ROCm release that has it");
@@ -68,8 +70,22 @@ impl Library {
             handle,
             path: path.to_owned(),
             soname: linkage.soname,
+            watch: exit::watch(path, environment),
             _dependencies: dependencies,
         }))))
+    }
+
+    /// Fails once the process's exit has reached this library's teardown.
+    pub(crate) fn check_running(&self) -> Result<(), Error> {
+        if self.0.watch.has_shut_down() {
+            let message = format!(
+                "the process is exiting, and {} has shut down; the driver frees what is left. \
+                 To use it in an exit handler, call `load()` before you register the handler",
+                shown(self.path())
+            );
+            return Err(Error::new(ErrorKind::ProcessState, message));
+        }
+        Ok(())
     }
 
     /// Like [`Self::symbol`], for callers that have their own message.

@@ -4,11 +4,10 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
-use std::mem::transmute;
 use std::ptr;
 
-use crate::loader::{self, Address};
-use crate::{dim3, hipError_t, Error};
+use crate::loader::{self, refusal};
+use crate::{hipError_t, Error};
 
 thread_local! {
     // For MinGW, clippy does not see the `const`.
@@ -17,8 +16,8 @@ thread_local! {
 }
 
 /// A function that answers for `name` as the Rust function of that name does. This thread calls it next.
-pub fn function(name: &str, reason: Error) -> *mut c_void {
-    let refused = loader::refuse_hip_call(name, reason);
+pub fn refusing(name: &str, reason: Error) -> *mut c_void {
+    let refused = refusal::record(loader::owner(name), reason);
     STATUS.with(|status| status.set(refused));
     match name {
         #[cfg(not(feature = "link"))]
@@ -36,20 +35,6 @@ pub fn function(name: &str, reason: Error) -> *mut c_void {
         "hipGetStreamDeviceId" => no_device as _,
         _ => status as _,
     }
-}
-
-/// Makes a launch that HIP refuses, so that `hipGetLastError` knows of it, and answers with that status.
-pub fn failed_launch() -> *mut c_void {
-    type Launch = unsafe extern "C" fn(usize, dim3, dim3, usize, usize, usize) -> hipError_t;
-    let launch = loader::loaded().and_then(|hip| hip.address("hipLaunchKernel").ok());
-    let refused = launch.map_or(crate::hipErrorInvalidDeviceFunction, |launch| {
-        let size = dim3::default();
-        // SAFETY: the function has had this signature in every HIP. With a null kernel it returns
-        // `hipErrorInvalidDeviceFunction` and reads nothing.
-        unsafe { transmute::<Address, Launch>(launch)(0, size, size, 0, 0, 0) }
-    });
-    STATUS.with(|status| status.set(refused as c_int));
-    status as _
 }
 
 extern "C" fn status() -> c_int {

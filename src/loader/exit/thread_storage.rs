@@ -11,9 +11,10 @@ use crate::discover::Version;
 use crate::files;
 use crate::process::objects::{for_each_object, Object};
 
-/// HIP 6.1 and 7.2 do not have the fault. 6.2, 7.0 and 7.1 could not be tried.
-pub fn may_dangle_in(version: Version) -> bool {
-    version.is_at_least(6, 2) && !version.is_at_least(7, 2)
+/// The crash was seen on both. AMD's source of 6.2 lacks the fault, and 7.2 does not show it.
+pub fn dangles_in(version: Version) -> bool {
+    let has_these_segments = cfg!(target_pointer_width = "64");
+    has_these_segments && matches!((version.major(), version.minor()), (6, Some(3 | 4)))
 }
 
 /// Makes this thread, whose thread-local destructors have run, look to the runtime like one that
