@@ -23,8 +23,9 @@ fn main() {
                 process::exit(0)
             });
         }
-        ["early-exit-handler"] => {
-            at_exit(use_hip_and_hiprtc);
+        ["exit-handler-after-load"] => {
+            on_thread(|| assert!(load().is_ok()));
+            at_exit(use_hip);
             on_thread(|| use_hip_and_hiprtc());
             use_hip();
         }

@@ -4,6 +4,7 @@ mod archs;
 mod cpp_library;
 pub mod driver;
 mod incremental;
+mod like_linked;
 mod no_toolchain;
 mod outputs;
 mod packages;
@@ -20,6 +21,7 @@ pub fn tests() -> Vec<Test> {
         packages::tests(),
         cpp_library::tests(),
         run_time::tests(),
+        like_linked::tests(),
         no_toolchain::tests(),
         incremental::tests(),
         outputs::tests(),

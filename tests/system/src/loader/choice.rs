@@ -19,6 +19,8 @@ pub fn tests() -> Vec<Test> {
         load_from_takes_a_prefix_or_a_file_over_any_variable,
         load_from_never_falls_back,
         load_from_refuses_a_second_runtime,
+        a_hard_link_is_the_same_runtime,
+        loading_does_not_start_a_runtime_whose_name_tells_its_version,
         a_runtime_is_used_only_if_the_process_holds_it,
         in_python_the_environments_wheel_comes_first,
     ]
@@ -100,6 +102,24 @@ fn load_from_refuses_a_second_runtime() -> Result<()> {
             .says("load-from: HIP 6.3")?;
     }
     Ok(())
+}
+
+/// AMD's devel wheel consists of hard links to the other wheels' files.
+fn a_hard_link_is_the_same_runtime() -> Result<()> {
+    let (probe, held) = (Probe::without_rocm()?, plain_release()?);
+    let dir = tempfile::tempdir_in(common::paths::downloads())?;
+    let link = dir.path().join("libamdhip64.so.6");
+    fs::hard_link(held.runtime_library()?, &link)?;
+    let step = format!("load-from={}", link.display());
+    let output = held.command(&probe.path).args(["load", &step]).succeeds()?;
+    output.says("load-from: HIP 6.3").map(drop)
+}
+
+fn loading_does_not_start_a_runtime_whose_name_tells_its_version() -> Result<()> {
+    let mut command = plain_release()?.on_software_gpu(&Probe::without_rocm()?.path)?;
+    command.env("GPU_MODEL_DEVICES", "gfx90c,gfx908");
+    command.args(["available", "set=HIP_VISIBLE_DEVICES=1", "devices"]);
+    command.succeeds()?.says("devices: gfx908\n").map(drop)
 }
 
 fn a_runtime_is_used_only_if_the_process_holds_it() -> Result<()> {

@@ -54,7 +54,7 @@ fn exits_cleanly(name: &str) -> Result<()> {
     let (hip, both) = ("HIP: Ok(())\n", "HIP: Ok(())\nhiprtc: 0\n");
     for (arguments, expected) in [
         (&["exit-from-worker"][..], hip.repeat(2)),
-        (&["early-exit-handler"], [both, hip, both].concat()),
+        (&["exit-handler-after-load"], [both, hip, hip].concat()),
         (
             &["reopen-plugin", plugin],
             "plugin: 0\nplugin: 0\n".to_owned(),

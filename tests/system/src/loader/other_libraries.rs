@@ -32,6 +32,7 @@ pub fn tests() -> Vec<Test> {
 pub fn tests_on_real_libraries() -> Vec<Test> {
     tests![
         the_recipe_opens_rocrand,
+        a_library_works_beside_a_gpu_that_it_lacks,
         a_rocrand_of_another_major_is_refused
     ]
 }
@@ -264,6 +265,23 @@ fn the_recipe_opens_rocrand() -> Result<()> {
         .command(&program)
         .fails()?
         .says("ROCRAND_STATUS_INTERNAL_ERROR (108): rocrand is not available")?;
+    Ok(())
+}
+
+/// Opened after HIP 6.4 has started, rocBLAS would abort on both GPUs.
+fn a_library_works_beside_a_gpu_that_it_lacks() -> Result<()> {
+    let package = Package::with_features(&[])?;
+    package.add_program("tests/programs/src/bin/late_library.rs")?;
+    package.cargo("build").succeeds()?;
+    let (program, release) = (
+        package.program("late_library")?,
+        downloads::fetch("6.4-libs")?,
+    );
+    for (gpus, is_early) in [("gfx908,gfx90c", true), ("gfx908,gfx908", false)] {
+        let mut command = release.on_software_gpu(&program)?;
+        let output = command.env("GPU_MODEL_DEVICES", gpus).succeeds()?;
+        output.says(&format!("2 GPUs, opened: {is_early}\nscaled: 42\n"))?;
+    }
     Ok(())
 }
 

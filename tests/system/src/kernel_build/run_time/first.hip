@@ -2,7 +2,6 @@
 
 __device__ int launches = 100;
 __constant__ int factor;
-__managed__ int shared_total = 5;
 
 // Rust defines it. Its name only looks like one of HIP's.
 extern "C" int hipMyOwnFactor();
@@ -10,8 +9,6 @@ extern "C" int hipMyOwnFactor();
 template <class T> __global__ void scale(T* cell, T value) {
     *cell = value * factor + ++launches;
 }
-
-__global__ void add_ten() { shared_total += 10; }
 
 #define TRY(call) if (hipError_t status = call) return status
 
@@ -25,12 +22,6 @@ extern "C" hipError_t first_scale(int value, int* result) {
     return hipFree(cell);
 }
 
-extern "C" hipError_t first_add_on_gpu() {
-    add_ten<<<1, 1>>>();
-    return hipDeviceSynchronize();
-}
-
-// These three call no function of HIP.
+// These two call no function of HIP.
 extern "C" const void* first_launches() { return &launches; }
-extern "C" int first_add_to_total(int more) { return shared_total += more; }
 extern "C" float first_as_bfloat16(float x) { return static_cast<__bf16>(x); }

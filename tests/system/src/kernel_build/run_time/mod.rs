@@ -18,9 +18,7 @@ use crate::harness::{shared, tests, Test};
 const FIRST: &str = r#"
 extern "C" {
     pub fn first_scale(value: i32, result: *mut i32) -> rocm_hip_sys::hipError_t;
-    pub fn first_add_on_gpu() -> u32;
     pub fn first_launches() -> *const std::ffi::c_void;
-    pub fn first_add_to_total(more: i32) -> i32;
     pub fn first_as_bfloat16(x: f32) -> f32;
 }
 #[no_mangle]
@@ -65,8 +63,6 @@ pub fn tests() -> Vec<Test> {
         ["6.4", "7.2"],
         beside_hiprtc,
     ));
-    let name = "code_for_another_gpu_is_an_error";
-    all.extend(Test::for_each(name, ["6.4", "7.2"], on_another_gpu));
     all
 }
 
@@ -126,7 +122,7 @@ fn runs_on(release: &str) -> Result<()> {
     let (programs, hip) = (programs()?, downloads::fetch(release)?);
     let output = hip.on_software_gpu(&programs.app)?.succeeds()?;
     output.says(
-        "bfloat16: 1\ntotal before: 7\nloaded: false\nlaunches: 0 100\nscaled: 122\n\
+        "bfloat16: 1\nloaded: false\nlaunches: 0 100\nscaled: 122\n\
          second: 0 ",
     )?;
     if hip.version()?.to_string().starts_with("7.") {
@@ -138,13 +134,6 @@ fn runs_on(release: &str) -> Result<()> {
         .arg("thread")
         .succeeds()?)
     .says("scaled: 123")?;
-
-    // HIP 7's deferred allocation of a managed variable needs more than the software GPU models.
-    let mut managed = hip.on_software_gpu(&programs.app)?;
-    managed
-        .arg("managed")
-        .env("HIP_ENABLE_DEFERRED_LOADING", "0");
-    managed.succeeds()?.says("managed: 0 17\n")?;
 
     let mut host = hip.on_software_gpu(&programs.host)?;
     (host.arg(&programs.plugin).succeeds()?).says(&"plugin: (0, 0) true\n".repeat(3))?;
@@ -165,21 +154,11 @@ fn without_rocm_calls_return_errors() -> Result<()> {
         return Err(Skip::lacking("this machine has a ROCm of its own"));
     }
     output
-        .says("total before: 7\n")?
         .says("cannot scale: hipErrorInsufficientDriver (35): no usable HIP runtime")?
         .says("second: 35 \"no usable HIP runtime")?
         .says("f16: no usable HIP runtime")?;
     let mut host = without_rocm(&programs.host);
     (host.arg(&programs.plugin).succeeds()?).says("plugin: (35, 35) false")?;
-    Ok(())
-}
-
-fn on_another_gpu(release: &str) -> Result<()> {
-    let programs = programs()?;
-    let mut host = downloads::fetch(release)?.on_software_gpu(&programs.host)?;
-    host.arg(&programs.plugin)
-        .env("GPU_MODEL_DEVICES", "gfx906");
-    host.succeeds()?.says(" false")?.never_says(" 0)")?;
     Ok(())
 }
 
