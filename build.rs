@@ -1,18 +1,17 @@
 //! Finds HIP, selects the bindings, and tells Cargo.
 
-// The library needs parts of these that a build script does not.
+// These two are also public API, most of which a build script does not call.
 #[allow(dead_code)]
-#[path = "src/directives/mod.rs"]
-mod directives;
+#[path = "src/description/mod.rs"]
+mod description;
 #[allow(dead_code, unused_imports)]
 #[path = "src/discover/mod.rs"]
 mod discover;
-#[allow(dead_code)]
+
+#[path = "src/directives/mod.rs"]
+mod directives;
 #[path = "src/files.rs"]
 mod files;
-#[allow(dead_code)]
-#[path = "src/library/shared.rs"]
-mod library;
 #[path = "src/os_bytes.rs"]
 mod os_bytes;
 #[path = "src/text.rs"]
@@ -22,8 +21,8 @@ mod build_script;
 
 use std::process::ExitCode;
 
-use build_script::metadata;
 use build_script::selection::{pinned_set, Minimum};
+use build_script::{metadata, watched};
 use directives::Directives;
 use discover::{Environment, ExtraMajors, Trace};
 
@@ -67,7 +66,9 @@ fn configure() -> Result<Directives, String> {
     if LINK || BINDGEN {
         cargo.rerun_if_variables_change(&environment);
     } else {
-        cargo.rerun_if_rocm_variables_change(&environment, trace.as_ref());
+        for name in watched::variables_that_mattered(&environment, trace.as_ref()) {
+            cargo.add("rerun-if-env-changed", &name);
+        }
     }
     Ok(cargo)
 }

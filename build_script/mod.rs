@@ -10,3 +10,4 @@ pub mod metadata;
 pub mod selection;
 #[cfg(feature = "bindgen")]
 mod shipped_functions;
+pub mod watched;

@@ -1,6 +1,5 @@
 //! File access that never waits on a FIFO, and reads a bounded amount.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -83,18 +82,29 @@ fn identity(path: &Path) -> Option<PathBuf> {
     real_path(path).ok()
 }
 
-/// Keeps the first of equal paths.
-pub fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let mut seen = BTreeSet::new();
-    paths.retain(|path| seen.insert(path.clone()));
-    paths
+/// Keeps the first of equal items.
+pub fn without_repeats<T: PartialEq>(items: Vec<T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
 }
 
 /// Keeps the first of the paths that lead to one file.
-pub fn distinct_files(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let mut seen = BTreeSet::new();
-    paths.retain(|path| seen.insert(real_path(path).unwrap_or_else(|_| path.clone())));
-    paths
+pub fn distinct_files(paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut kept: Vec<PathBuf> = Vec::new();
+    for path in paths {
+        if !kept
+            .iter()
+            .any(|other| *other == path || is_same_file(other, &path))
+        {
+            kept.push(path);
+        }
+    }
+    kept
 }
 
 /// The entries of `dir` whose lower-case names are wanted, the highest numbers first.

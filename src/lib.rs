@@ -87,6 +87,7 @@ pub mod library;
 pub mod rtc;
 pub mod topics;
 
+mod description;
 mod device;
 #[cfg(feature = "build")]
 mod directives;

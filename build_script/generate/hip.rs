@@ -1,7 +1,7 @@
 //! What bindgen reads for this crate.
 
 use super::Subject;
-use crate::library::hip::ALL;
+use crate::description::hip::ALL;
 
 /// HIP's names that lack its prefixes. The vector types (`float4`) stay out: their C form is not
 /// aligned as in kernels.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use crate::library::description::Description;
+use crate::description::Description;
 use api::Api;
 use macros::MacroRecorder;
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::api::{Key, Kind, ANONYMOUS_MEMBER};
-use crate::library::description::owner;
-use crate::library::hip;
+use crate::description::hip;
+use crate::description::owner;
 
 /// One form of an entry, with its documentation and the versions that have it.
 pub struct Form<'a> {
@@ -84,7 +84,7 @@ fn attributes(form: &Form, source: &str) -> String {
     attributes.join(" ")
 }
 
-/// The library that exports a function, as `src/library/hip.rs` names it, and what the function returns.
+/// The library that exports a function, as `src/description/hip.rs` names it, and what the function returns.
 fn group(name: &str, source: &str) -> String {
     let library = owner(name, &hip::ALL).filter(|library| library.name != hip::RUNTIME.name);
     let library = library.map_or("RUNTIME".to_owned(), |library| library.name.to_uppercase());

@@ -53,7 +53,7 @@ impl Hip {
         let installation = self
             .installation
             .iter()
-            .flat_map(Installation::tool_prefixes);
+            .flat_map(|found| found.tool_prefixes.iter().map(PathBuf::as_path));
         installation.chain(self.headers.iter().map(Headers::prefix))
     }
 

@@ -1,6 +1,7 @@
 //! Talking to Cargo from a build script: this crate's own, or a dependent's under feature `build`.
 
 pub mod link;
+mod settings;
 
 use std::collections::hash_map::DefaultHasher;
 use std::fs;
@@ -77,21 +78,8 @@ impl Directives {
     }
 
     pub fn rerun_if_variables_change(&mut self, environment: &Environment) {
-        for name in environment.variables_read() {
-            self.add("rerun-if-env-changed", &name);
-        }
-    }
-
-    /// Like [`Self::rerun_if_variables_change`], but leaves out general variables such as `PATH`,
-    /// unless they led the search of `trace` to its installation.
-    #[allow(dead_code)] // Only build.rs calls it.
-    pub fn rerun_if_rocm_variables_change(
-        &mut self,
-        environment: &Environment,
-        trace: Option<&Trace>,
-    ) {
-        for name in environment.variables_that_mattered(trace) {
-            self.add("rerun-if-env-changed", &name);
+        for name in environment.variables_read().iter() {
+            self.add("rerun-if-env-changed", name);
         }
     }
 

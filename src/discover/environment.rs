@@ -1,12 +1,11 @@
 //! All that a search depends on besides the files themselves.
 
-use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::target::Target;
+use super::platform::Target;
 use super::{layout, path_list, shipped};
 use crate::files;
 use crate::os_bytes;
@@ -18,7 +17,7 @@ use crate::os_bytes;
 #[derive(Clone)]
 pub struct Environment {
     variables: Vec<(OsString, OsString)>,
-    variables_read: Arc<Mutex<BTreeSet<String>>>,
+    variables_read: Arc<Mutex<Vec<String>>>,
     root: PathBuf,
     pub(crate) target: Target,
     /// Whether this machine's own ROCm is useless to the target.
@@ -105,18 +104,6 @@ impl Environment {
         self
     }
 
-    /// The environment of a build script, which searches on behalf of Cargo's target.
-    #[cfg_attr(not(feature = "build"), allow(dead_code))]
-    pub(crate) fn of_build_script() -> Self {
-        let variable = |name| std::env::var(name).unwrap_or_default();
-        let (target, host) = (variable("TARGET"), variable("HOST"));
-        let mut this = Self::for_target(&target).with_process_variables();
-        this.is_cross_build = !this.target.uses_libraries_of(&Target::from_triple(&host));
-        // Cargo moves a build script into its package, but the shell's folder is still in PWD.
-        this.working_dir = std::env::var_os("PWD").map(PathBuf::from);
-        this
-    }
-
     /// Windows ignores the case of a variable's name.
     fn index_of(&self, name: &OsStr) -> Option<usize> {
         let ignores_case = self.target.is_windows();
@@ -126,7 +113,10 @@ impl Environment {
 
     /// A variable's value as it stands, unless it is blank.
     pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
-        self.read_names().insert(name.to_owned());
+        let mut read = self.variables_read();
+        if !read.iter().any(|other| other == name) {
+            read.push(name.to_owned());
+        }
         let (_, value) = &self.variables[self.index_of(name.as_ref())?];
         (!path_list::trim(&os_bytes::from_os(value)).is_empty()).then_some(value)
     }
@@ -208,11 +198,7 @@ impl Environment {
     }
 
     /// The names that were asked for so far: a build script reruns when one of them changes.
-    pub(crate) fn variables_read(&self) -> Vec<String> {
-        self.read_names().iter().cloned().collect()
-    }
-
-    fn read_names(&self) -> MutexGuard<'_, BTreeSet<String>> {
+    pub(crate) fn variables_read(&self) -> MutexGuard<'_, Vec<String>> {
         self.variables_read
             .lock()
             .unwrap_or_else(PoisonError::into_inner)

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::target::Target;
+use super::platform::Target;
 use super::{headers, layout, places, toolchain, Environment, Source, Version};
+use crate::description::hip::HIPRTC;
+use crate::description::{Description, Packaging};
 use crate::files;
-use crate::library::description::{Description, Packaging};
-use crate::library::hip::HIPRTC;
 
 /// A usable HIP runtime, and the hiprtc, headers and compiler that go with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +20,8 @@ pub struct Installation {
     include_dir: Option<PathBuf>,
     compiler: Option<PathBuf>,
     device_libraries: Option<PathBuf>,
-    tool_prefixes: Vec<PathBuf>,
+    /// The prefixes that may hold its tools, best first.
+    pub(crate) tool_prefixes: Vec<PathBuf>,
 }
 
 impl Installation {
@@ -99,12 +100,6 @@ impl Installation {
     /// The folder of the bitcode libraries (`ocml.bc`) that the compiler needs.
     pub fn device_library_dir(&self) -> Option<&Path> {
         self.device_libraries.as_deref()
-    }
-
-    /// The prefixes that may hold its tools, best first.
-    #[cfg_attr(not(feature = "build"), allow(dead_code))]
-    pub(crate) fn tool_prefixes(&self) -> impl Iterator<Item = &Path> {
-        self.tool_prefixes.iter().map(PathBuf::as_path)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::target::Target;
+use super::platform::Target;
 use super::{binary, shipped, Version};
+use crate::description::hip::RUNTIME;
+use crate::description::Description;
 use crate::files;
-use crate::library::description::Description;
-use crate::library::hip::RUNTIME;
 
 /// The package of AMD's wheels that holds the runtime.
 pub const AMD_WHEEL: &str = "_rocm_sdk_core";

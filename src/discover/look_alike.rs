@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::places::{nix, Place, Shape};
+use super::place::{Place, Shape};
+use super::places::nix;
 use super::{layout, toolchain, Environment, Rejection, RejectionKind};
 use crate::text::{printable, shown};
 

@@ -1,32 +1,17 @@
 //! A search in words: the trace in full, and the error that fits a screen.
 
-use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt;
 
-use super::places::ROCM_VARIABLES;
-use super::target::Platform;
-use super::{Candidate, Environment, RejectionKind, Source, Trace, Verdict};
-use crate::text::{printable, shown, tell_stderr};
+use super::place::ROCM_VARIABLES;
+use super::platform::Platform;
+use super::{Candidate, Environment, NotFound, RejectionKind, Source, Trace, Verdict};
+use crate::files::without_repeats;
+use crate::text::{shown, tell_stderr};
 
 /// How many rejections the error spells out, and how many empty places it names.
 const SPELLED_OUT: usize = 8;
 const NAMED: usize = 16;
-
-/// No usable installation was found. The message gives each place, its fault, and what to do.
-#[derive(Clone)]
-pub struct NotFound(Box<Trace>);
-
-impl NotFound {
-    pub(crate) fn new(trace: Trace) -> Self {
-        Self(Box::new(trace))
-    }
-
-    /// Every place that was tried.
-    pub fn trace(&self) -> &Trace {
-        &self.0
-    }
-}
 
 impl Error for NotFound {}
 
@@ -78,9 +63,7 @@ impl fmt::Display for NotFound {
         if faulty.len() > SPELLED_OUT {
             writeln!(f, "  and {} more", faulty.len() - SPELLED_OUT)?;
         }
-        let mut empty: Vec<_> = empty.into_iter().map(empty_place).collect();
-        let mut seen = BTreeSet::new();
-        empty.retain(|place| seen.insert(place.clone()));
+        let empty = without_repeats(empty.into_iter().map(empty_place).collect());
         if trace.is_cross_build {
             let variable = format!("ROCM_PATH_{}", trace.target.as_suffix());
             return write!(
@@ -157,24 +140,6 @@ fn write_list(f: &mut fmt::Formatter, label: &str, items: &[String]) -> fmt::Res
     match items.len().saturating_sub(NAMED) {
         0 => writeln!(f, "{line}"),
         rest => writeln!(f, "{line}, and {rest} more"),
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::InProcess => "already in the process",
-            Self::Variable(name) | Self::ActiveEnvironment(name) => {
-                return f.write_str(&printable(name))
-            }
-            Self::Program => "given to load_from",
-            Self::Python => "Python's packages",
-            Self::Build => "found at build time",
-            Self::Hipconfig => "hipconfig",
-            Self::WellKnown => "well-known prefix",
-            Self::SystemLoader => "system library folder",
-            Self::NixStore => "Nix store",
-        })
     }
 }
 

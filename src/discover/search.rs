@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::places::{self, nix, Place, Shape};
-use super::target::Platform;
+use super::place::{self, Place, Shape};
+use super::places::{self, nix};
+use super::platform::Platform;
 use super::{binary, headers, hipconfig, layout, look_alike};
 use super::{
     Candidate, Environment, Installation, Rejection, RejectionKind, Source, Trace, Verdict, Version,
@@ -128,8 +129,9 @@ impl<'a> Search<'a> {
             .hipconfig_deadline
             .get_or_insert_with(|| Instant::now() + hipconfig::TIME_LIMIT);
         match hipconfig::ask(&program.path, self.environment, *deadline) {
-            Ok(paths) => self
-                .visit_all(&mut places::all(&Source::Hipconfig, paths, Shape::Named).into_iter()),
+            Ok(paths) => {
+                self.visit_all(&mut place::all(&Source::Hipconfig, paths, Shape::Named).into_iter())
+            }
             Err(rejection) => self.record(program, None, Verdict::Rejected(rejection)),
         }
     }

@@ -2,40 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::target::Target;
-use super::{Installation, NotFound, Rejection, RejectionKind};
-
-/// What led the search to a place.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Source {
-    /// The runtime was in the process already.
-    InProcess,
-    /// A variable that is meant to name ROCm, such as `ROCM_PATH`.
-    Variable(String),
-    /// A variable of the active environment, such as `LD_LIBRARY_PATH` or `CONDA_PREFIX`.
-    ActiveEnvironment(String),
-    /// The build found an installation there.
-    Build,
-    /// `hipconfig` lives there, or names it.
-    Hipconfig,
-    /// A prefix that packagers use, such as `/opt/rocm`.
-    WellKnown,
-    /// The system loader looks there. On Windows: the driver's folder, System32.
-    SystemLoader,
-    /// A `clr` package in the Nix store.
-    NixStore,
-    /// The program named it to [`load_from`](crate::load_from).
-    Program,
-    /// The process runs Python, which would import a wheel from there.
-    Python,
-}
-
-impl Source {
-    pub(super) fn names_compiler(&self) -> bool {
-        matches!(self, Self::Variable(name) if name.starts_with("HIP_CLANG_PATH"))
-    }
-}
+use super::platform::Target;
+use super::{Installation, Rejection, RejectionKind, Source};
 
 /// The outcome for one place.
 #[derive(Clone, Debug)]
@@ -132,5 +100,20 @@ impl Trace {
             Verdict::SameAs(index) => self.candidates.get(index)?.rejection(),
             _ => candidate.rejection(),
         }
+    }
+}
+
+/// No usable installation was found. The message gives each place, its fault, and what to do.
+#[derive(Clone)]
+pub struct NotFound(Box<Trace>);
+
+impl NotFound {
+    pub(crate) fn new(trace: Trace) -> Self {
+        Self(Box::new(trace))
+    }
+
+    /// Every place that was tried.
+    pub fn trace(&self) -> &Trace {
+        &self.0
     }
 }

@@ -59,12 +59,6 @@ impl Version {
         })
     }
 
-    /// Reads a variable's value, which may also begin with `v`.
-    #[cfg_attr(not(feature = "build"), allow(dead_code))]
-    pub(crate) fn parse_setting(text: &str) -> Option<Self> {
-        Self::parse(text.trim_start_matches(['v', 'V']))
-    }
-
     /// Reads what `hipRuntimeGetVersion` gives.
     pub(crate) fn from_runtime(number: i32) -> Option<Self> {
         let number = u32::try_from(number)
@@ -158,10 +152,21 @@ mod tests {
         }
 
         #[test]
-        fn what_parses_prints_as_itself(text in "[0-9.+a-z -]{0,14}|\\PC*") {
-            if let Some(version) = Version::parse(&text) {
-                prop_assert_eq!(Version::parse(&version.to_string()), Some(version));
-            }
+        fn one_to_three_numbers_print_as_they_were_written(text in "(0|[1-9][0-9]{0,5})(\\.(0|[1-9][0-9]{0,5})){0,2}") {
+            prop_assert_eq!(Version::parse(&text).map(|version| version.to_string()), Some(text));
+        }
+
+        #[test]
+        fn a_damaged_major_or_minor_is_no_version(
+            text in "[0-9]{0,2}[a-z_ ][0-9]?\\.4|6\\.([0-9]{0,2}[a-z_ ][0-9]?)?(\\.1)?|[1-9][0-9]{10}\\.4",
+        ) {
+            prop_assert_eq!(Version::parse(&text), None);
+        }
+
+        #[test]
+        fn definitions_need_both_numbers(number in 0..100u32, part in "MAJOR|MINOR", value in "[A-Za-z_]{0,6}") {
+            let other = if part == "MAJOR" { "MINOR" } else { "MAJOR" };
+            let text = format!("#define HIP_VERSION_{part} {number}\n#define HIP_VERSION_{other} {value}\n");
             prop_assert_eq!(Version::from_definitions(&text), None);
         }
     }

@@ -5,8 +5,8 @@ use super::load::load_once;
 use super::runtime::owner;
 use super::slot::Address;
 use super::{abi, last_error};
+use crate::description::Packaging;
 use crate::discover::Version;
-use crate::library::description::Packaging;
 use crate::Error;
 
 /// The address for a caller that was compiled against the headers of `compiled`.

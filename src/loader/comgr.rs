@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::dependencies::Resolver;
 use super::opened::Library;
 use super::system;
-use crate::discover::needs::Resolver;
 use crate::discover::{binary, layout, Environment};
 use crate::files;
 use crate::text::shown;

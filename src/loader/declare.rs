@@ -35,19 +35,9 @@ macro_rules! functions {
     ([$library:ident, $returns:ident] $(
         $(#[$attribute:meta])* fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;
     )*) => {$(
-        $(#[$attribute])*
-        #[inline]
-        pub unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
-            type Pointer = unsafe extern "C" fn($($type),*) $(-> $result)?;
-            static SLOT: Slot = Slot::new(&libraries::$library, stringify!($name));
-            // SAFETY: a slot holds an address only if the loaded version's function has this ABI,
-            // and its library is never unloaded. The caller vouches for the arguments.
-            unsafe {
-                match SLOT.address() {
-                    Ok(address) => core::mem::transmute::<Address, Pointer>(address)($($parameter),*),
-                    Err(_status) => refused!($returns, $name($($parameter),*), SLOT, _status),
-                }
-            }
+        $crate::__lazy_function! {
+            libraries::$library, |_status, _function| refused!($returns, $name($($parameter),*), _function, _status),
+            [$(#[$attribute])* pub] $name($($parameter: $type),*) $(-> $result)?
         }
     )*};
 }
@@ -79,6 +69,4 @@ pub(crate) use {cpp_launch_symbol, functions};
 pub(crate) use symbol_before_hip_7;
 
 #[cfg(not(feature = "link"))]
-pub(crate) use {
-    super::function::Function as Slot, super::lazy::hip as libraries, super::slot::Address, refused,
-};
+pub(crate) use {super::lazy::hip as libraries, refused};

@@ -7,8 +7,8 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use crate::description::Description;
 use crate::discover::Version;
-use crate::library::description::Description;
 use crate::topology;
 
 static DECLARED: Mutex<Vec<&'static Description>> = Mutex::new(Vec::new());

@@ -76,3 +76,31 @@ impl fmt::Debug for Function {
         f.debug_tuple("Function").field(&self.name).finish()
     }
 }
+
+/// One function that is bound at its first call, of HIP or of any other library.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __lazy_function {
+    (
+        $library:path, |$status:ident, $function:ident| $refused:expr,
+        [$($front:tt)*] $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?
+    ) => {
+        #[inline]
+        $($front)* unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
+            type __Pointer = unsafe extern "C" fn($($type),*) $(-> $result)?;
+            static __FUNCTION: $crate::library::Function =
+                $crate::library::Function::new(&$library, ::core::stringify!($name));
+            let $function = &__FUNCTION;
+            // SAFETY: a function is bound only if the loaded version has the declared ABI, and its
+            // library is never unloaded. The caller vouches for the arguments.
+            unsafe {
+                match $function.address() {
+                    ::core::result::Result::Ok(address) => {
+                        ::core::mem::transmute::<::core::ptr::NonNull<::core::ffi::c_void>, __Pointer>(address)($($parameter),*)
+                    }
+                    ::core::result::Result::Err($status) => $refused,
+                }
+            }
+        }
+    };
+}

@@ -7,7 +7,7 @@ use super::opened::Library;
 use super::runtime::Retry;
 use super::slot::Address;
 use super::{abi, binding};
-use crate::library::description::{Description, Packaging};
+use crate::description::{Description, Packaging};
 use crate::text::shown;
 use crate::{Error, ErrorKind};
 
@@ -116,7 +116,7 @@ impl LazyLibrary {
 /// The libraries that `bindings/functions.rs` names.
 pub mod hip {
     use super::LazyLibrary;
-    use crate::library::hip;
+    use crate::description::hip;
 
     pub static RUNTIME: LazyLibrary = LazyLibrary::new(hip::RUNTIME);
     pub static HIPRTC: LazyLibrary = LazyLibrary::new(hip::HIPRTC);

@@ -3,13 +3,13 @@
 use std::ffi::c_int;
 use std::path::{Path, PathBuf};
 
+use super::dependencies::Resolver;
+use super::library_search::{self, Found, Problem};
 use super::opened::Library;
 use super::slot::Address;
 use super::{declared, system};
-use crate::discover::libraries::{self, Found, Problem};
-use crate::discover::needs::Resolver;
+use crate::description::{Description, Packaging};
 use crate::discover::{binary, layout, Environment, Installation, Source, Version};
-use crate::library::description::{Description, Packaging};
 use crate::text::{printable, shown};
 use crate::{files, Error, ErrorKind};
 
@@ -67,7 +67,7 @@ pub fn part_of_hip(
             binary::inspect(path, &environment.target).map_err(|flaw| flaw.to_string())?;
         let comgr = Vec::from_iter(system::comgr_soname_in(path));
         let needs = Resolver::new(environment).needs(path, linkage, &comgr)?;
-        open_first = libraries::to_open_first(needs)?;
+        open_first = library_search::to_open_first(needs)?;
     }
     Library::open(path, &open_first, proof, environment)
 }
@@ -143,7 +143,7 @@ fn find(
     installation: &Installation,
     environment: &Environment,
 ) -> Result<Found, Error> {
-    libraries::find(description, installation, environment)
+    library_search::find(description, installation, environment)
         .map_err(|problem| error(description, problem, installation))
 }
 

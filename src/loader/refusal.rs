@@ -5,7 +5,7 @@ use std::ffi::c_int;
 
 use super::last_error;
 use super::load::loaded;
-use crate::library::description::{Description, Packaging};
+use crate::description::{Description, Packaging};
 use crate::{Error, ErrorKind};
 
 struct Refusal {

@@ -7,10 +7,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::declare::cpp_launch_symbol;
 use super::opened::Library;
 use super::slot::Address;
-use super::{abi, comgr, open, turn};
+use super::{abi, comgr, known, open, turn};
+use crate::description::{self, hip, Description, Packaging};
 use crate::discover::{shipped, Installation, Trace, Version};
-use crate::library::description::{self, Description, Packaging};
-use crate::library::{hip, known};
 use crate::text::{printable, shown};
 use crate::{Error, ErrorKind};
 

@@ -106,7 +106,12 @@ pub fn refuses_an_unknown_architecture() -> Outcome {
         "gfx908;gfx90a",
     ] {
         let error = compile_source("__global__ void f() {}", arch, &[]).unwrap_err();
-        assert!(error.to_string().contains(arch), "{error}");
+        // A compiler that was given the name would fail with another kind, or crash.
+        assert_eq!(error.kind(), ErrorKind::InvalidInput, "{arch}: {error}");
+        let message = error.to_string();
+        let mut words = message.split([' ', '"']);
+        let is_it = |word: &str| word == arch || word.strip_suffix([';', ',']) == Some(arch);
+        assert!(words.any(is_it), "{arch}: {message}");
     }
     Ok(())
 }

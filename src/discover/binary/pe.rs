@@ -1,6 +1,6 @@
 //! Windows' DLLs.
 
-use super::{number, Flaw, Image, Linkage, Mapping, NAME_LIMIT, READ_LIMIT};
+use super::image::{number, Flaw, Image, Linkage, Mapping, NAME_LIMIT, READ_LIMIT};
 
 pub const MAGIC: &[u8] = b"MZ";
 

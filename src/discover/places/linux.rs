@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{active, all, Place, Shape};
+use crate::discover::place::{active, all, Place, Shape};
 use crate::discover::{hipconfig, Environment, Source};
 use crate::{files, os_bytes};
 

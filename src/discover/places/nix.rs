@@ -4,8 +4,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{active, all, refused, Place, Shape, ROCM_VARIABLES};
-use crate::discover::target::Target;
+use crate::discover::place::{active, all, refused, Place, Shape, ROCM_VARIABLES};
+use crate::discover::platform::Target;
 use crate::discover::{binary, layout, path_list, Environment, Rejection, RejectionKind, Source};
 use crate::{files, os_bytes};
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{active, all, Place, Shape};
 use crate::discover::environment::Python;
 use crate::discover::layout::AMD_WHEEL;
+use crate::discover::place::{active, all, Place, Shape};
 use crate::discover::{Environment, Source};
 use crate::files;
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use super::{active, all, Place, Shape};
+use crate::discover::place::{active, all, Place, Shape};
 use crate::discover::{layout, Environment, Source};
 use crate::files;
 

@@ -9,7 +9,7 @@ pub mod libclang;
 pub mod libraries;
 // The loader reads parts of a description that the generator does not.
 #[allow(dead_code)]
-#[path = "../../../src/library/shared.rs"]
-mod library;
+#[path = "../../../src/description/mod.rs"]
+mod description;
 pub mod proof;
 pub mod types;

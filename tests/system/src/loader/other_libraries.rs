@@ -252,7 +252,7 @@ fn the_runtimes_own_library_beats_one_of_another_release() -> Result<()> {
 
 fn the_recipe_opens_rocrand() -> Result<()> {
     let package = Package::with_features(&[])?;
-    let recipe = documented::code("src/library/mod.rs", "lazy_functions!")?;
+    let recipe = documented::code("src/library.rs", "lazy_functions!")?;
     package.write("src/main.rs", &recipe.replace("//!", ""))?;
     package.cargo("build").succeeds()?.never_says("warning")?;
     let (program, release) = (package.program("dependent")?, downloads::fetch("7.2-libs")?);

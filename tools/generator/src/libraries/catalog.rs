@@ -5,7 +5,7 @@ use testbed::version::Version;
 use super::adapters::{self, Adapter};
 use super::recorded::{self, Recorded};
 use crate::abi::UntypedValues;
-use crate::library::description::{self, Description};
+use crate::description::{self, Description};
 
 /// The release whose headers the bindings are made of.
 pub const BASE: Version = Version(7, 2);

@@ -104,6 +104,7 @@ extern "C" void run_step(const char* text) {
     char* colon = strchr(name, ':');
     if (colon) *colon = 0;
     printf("%s %d\n", name, outcome(name, colon ? colon + 1 : ""));
+    fflush(stdout);
     free(name);
 }
 

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::needs::{Need, Resolver};
-use super::{binary, layout, places, Environment, Installation};
+use super::dependencies::{Need, Resolver};
+use crate::description::Description;
+use crate::discover::{binary, layout, places, Environment, Installation};
 use crate::files;
-use crate::library::description::Description;
 use crate::text::{printable, shown};
 
 /// Variables that list prefixes or library folders. Nix, Guix and Spack give each library its own prefix.
@@ -97,9 +97,8 @@ fn other_dirs(resolver: &Resolver, environment: &Environment) -> Vec<PathBuf> {
         dirs.extend(layout::library_dirs(&path, &environment.target));
     }
     dirs.extend(resolver.cached_dirs().map(PathBuf::from));
-    let mut dirs = files::without_repeats(dirs);
     dirs.retain(|dir| dir.is_absolute() && dir.is_dir());
-    dirs
+    files::without_repeats(dirs)
 }
 
 fn check(

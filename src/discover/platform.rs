@@ -54,9 +54,4 @@ impl Target {
             processor.strip_suffix("gc").unwrap_or(processor)
         )
     }
-
-    /// Whether the libraries of `host` serve this target. Windows' two toolchains share their DLLs.
-    pub fn uses_libraries_of(&self, host: &Self) -> bool {
-        self == host || self.is_windows() && host.is_windows() && self.machine == host.machine
-    }
 }

@@ -1,5 +1,7 @@
 //! What tells one library from another. The search, the loader, the generator and the proof all
-//! read it, so this file uses nothing else of the crate.
+//! read it, so this module uses nothing else of the crate.
+
+pub mod hip;
 
 use std::ffi::c_int;
 

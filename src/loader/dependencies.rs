@@ -1,10 +1,9 @@
 //! Follows a library's dependencies as the system loader would, without loading anything.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::binary::{self, Flaw, Linkage};
-use super::{layout, places, Environment};
+use crate::discover::binary::{self, Flaw, Linkage};
+use crate::discover::{layout, places, Environment};
 use crate::files;
 
 /// How many dependencies one library may have, direct or not.
@@ -63,7 +62,7 @@ pub struct Resolver<'a> {
     cache: Vec<PathBuf>,
     default_dirs: Vec<PathBuf>,
     /// The names that the loader would answer with a library that it holds.
-    loaded_names: BTreeSet<String>,
+    loaded_names: Vec<String>,
 }
 
 impl<'a> Resolver<'a> {
@@ -143,7 +142,7 @@ impl<'a> Resolver<'a> {
         library: &Path,
         linkage: &Linkage,
         inherited: &[PathBuf],
-        seen: &mut BTreeSet<String>,
+        seen: &mut Vec<String>,
         needs: &mut Vec<Need>,
     ) -> Result<(), String> {
         let rpath = rpath_of(library, linkage, inherited);
@@ -152,9 +151,10 @@ impl<'a> Resolver<'a> {
             if self.environment.target.is_windows() {
                 key.make_ascii_lowercase();
             }
-            if !seen.insert(key) {
+            if seen.contains(&key) {
                 continue;
             }
+            seen.push(key);
             if seen.len() > self.loaded_names.len() + LIMIT {
                 return Err(format!("depends on more than {LIMIT} libraries"));
             }

@@ -2,8 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::description::{Description, Packaging};
-use super::hip;
+use crate::description::{hip, Description, Packaging};
 
 const fn packaged(name: &'static str, package: &'static str, is_on_windows: bool) -> Description {
     Description::new(name).packaging(Packaging::Separate {

@@ -29,19 +29,14 @@
 //! [`LazyLibrary::check`] adds the reason. If the library's ABI differs between versions, use
 //! [`LazyLibrary::accepting`] and [`LazyLibrary::resolving`].
 
-pub(crate) mod description;
-pub(crate) mod hip;
-pub(crate) mod known;
-
-pub use description::Description;
-
+pub use crate::description::Description;
 #[doc(hidden)]
 pub use crate::loader::declare_library;
 pub use crate::loader::{Function, LazyLibrary};
 
 /// The libraries that rocm-libs-sys has bindings for, and whose packages this crate can name.
 pub fn known() -> &'static [Description] {
-    &known::KNOWN
+    &crate::loader::KNOWN
 }
 
 /// Declares functions of a [`LazyLibrary`], which are bound at their first call.
@@ -66,33 +61,21 @@ macro_rules! lazy_functions {
             #[cfg_attr(windows, link_section = ".CRT$XCT")]
             static AT_START: extern "C" fn() = declare;
         };
-        $(
-        $(#[$attribute])*
-        #[inline]
-        #[allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
-        $visibility unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
-            static __FUNCTION: $crate::library::Function =
-                $crate::library::Function::new(&$library, ::core::stringify!($name));
-            let refused: fn(::core::ffi::c_int, &'static $crate::library::Function) $(-> $result)? = $refused;
-            match __FUNCTION.address() {
-                // SAFETY: the declaration states the symbol's signature, as in an `extern` block, and
-                // the library is never unloaded. The caller vouches for the arguments.
-                ::core::result::Result::Ok(address) => unsafe {
-                    ::core::mem::transmute::<
-                        ::core::ptr::NonNull<::core::ffi::c_void>,
-                        unsafe extern "C" fn($($type),*) $(-> $result)?,
-                    >(address)($($parameter),*)
-                },
-                ::core::result::Result::Err(status) => refused(status, &__FUNCTION),
-            }
-        }
-    )*};
+        $($crate::__lazy_function! {
+            $library, |status, function| {
+                let refused: fn(::core::ffi::c_int, &'static $crate::library::Function) $(-> $result)? = $refused;
+                refused(status, function)
+            },
+            [$(#[$attribute])* #[allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)] $visibility]
+            $name($($parameter: $type),*) $(-> $result)?
+        })*
+    };
 }
 
 #[cfg(test)]
 mod tests {
-    use super::description::owner;
-    use super::hip::{ALL, HIPRTC, RUNTIME};
+    use crate::description::hip::{ALL, HIPRTC, RUNTIME};
+    use crate::description::owner;
     use crate::*;
 
     #[test]

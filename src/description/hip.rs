@@ -1,7 +1,7 @@
 //! The two libraries that this crate has bindings for. The generator reads this file too, so the
 //! statuses are numbers; a test holds them to the bindings.
 
-use super::description::{Description, Packaging};
+use super::{Description, Packaging};
 
 pub const RUNTIME: Description = Description::new("hip")
     .file_stem("amdhip64")
