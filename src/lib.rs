@@ -72,7 +72,6 @@
 //! | `bindgen` | The bindings are generated from the installed headers, with libclang. |
 //! | `build` | The module `build`, which compiles `.hip` files from a build script. |
 //! | `code-object` | The modules `arch` and `code_object`, which tell what GPUs a file runs on. |
-//! | `cli` | The program hip-doctor, which says why ROCm does not work on a machine. |
 
 #![warn(missing_docs)]
 

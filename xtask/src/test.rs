@@ -23,7 +23,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
         // With the user's own variables, so that it tests the user's ROCm.
         let mut cargo = cargo_test();
         cargo.args(["--workspace", "--exclude", "system-tests"]);
-        cargo.args(["--features", "rocm-hip-sys/cli"]).show()?;
+        cargo.args(["--features", "rocm-hip-sys/build"]).show()?;
     }
     let mut cargo = cargo_test();
     cargo.args(["--package", "system-tests"]);

@@ -112,9 +112,9 @@ pub fn libraries_dependency(features: &[&str]) -> String {
 }
 
 /// Runs `cargo package` on the work tree, without its trial build, and returns the `.crate` files of
-/// rocm-hip-sys and rocm-libs-sys.
-pub fn archives() -> Result<[PathBuf; 2]> {
-    const NAMES: [&str; 2] = ["rocm-hip-sys", "rocm-libs-sys"];
+/// rocm-hip-sys, rocm-libs-sys and hip-doctor.
+pub fn archives() -> Result<[PathBuf; 3]> {
+    const NAMES: [&str; 3] = ["rocm-hip-sys", "rocm-libs-sys", "hip-doctor"];
     let dir = build_dir::current().join("package");
     if dir.exists() {
         fs::remove_dir_all(&dir)?;
@@ -130,5 +130,5 @@ pub fn archives() -> Result<[PathBuf; 2]> {
         file.map(|file| file.path())
             .with_context(|| format!("Cargo made no package of {name}"))
     };
-    Ok([archive(NAMES[0])?, archive(NAMES[1])?])
+    Ok([archive(NAMES[0])?, archive(NAMES[1])?, archive(NAMES[2])?])
 }

@@ -36,16 +36,22 @@ pub fn tests() -> Vec<Test> {
     all.into_iter().flatten().collect()
 }
 
+/// Cargo's options that choose the checkout's hip-doctor. With the profile of the test packages, it
+/// shares their dependencies.
+pub fn selection() -> [String; 2] {
+    let manifest = paths::repository().join("crates/hip-doctor/Cargo.toml");
+    [
+        format!("--manifest-path={}", manifest.display()),
+        "--config=profile.dev.debug=false".into(),
+    ]
+}
+
 /// With the newest bindings and no path built in, whatever ROCm this machine has.
 fn program() -> Result<PathBuf> {
     let built = shared(|| {
-        let package = Package::with_features(&["cli"])?;
-        package.write("src/lib.rs", "")?;
-        package
-            .cargo("build")
-            .env("DOCS_RS", "1")
-            .args(["--package", "rocm-hip-sys", "--bin", "hip-doctor"])
-            .succeeds()?;
+        let package = Package::with_manifest("")?;
+        let mut cargo = package.cargo("build");
+        cargo.args(selection()).env("DOCS_RS", "1").succeeds()?;
         Ok((package.program("hip-doctor")?, package))
     })?;
     Ok(built.0.clone())

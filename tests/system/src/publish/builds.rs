@@ -49,7 +49,7 @@ fn the_default_builds_need_only_libloading() -> Result<()> {
     Ok(())
 }
 
-/// `cli` implies `build`, which implies `code-object`. The suite `features` builds `link` and
+/// `build` implies `code-object`. The suite `features` builds `link` and
 /// `bindgen` alone, and `cargo xtask lint` builds those two together and all features at once.
 fn the_features_build_in_combination() -> Result<()> {
     for features in [
@@ -58,7 +58,7 @@ fn the_features_build_in_combination() -> Result<()> {
         "build",
         "build,link",
         "build,bindgen",
-        "cli,hip-7-15",
+        "build,hip-7-15",
     ] {
         let mut cargo = cargo_in(paths::repository());
         cargo.args(["check", "--features", features]);

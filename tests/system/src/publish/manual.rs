@@ -32,8 +32,13 @@ fn the_readme_lists_every_page() -> Result<()> {
 
 fn every_link_leads_somewhere() -> Result<()> {
     let link = Regex::new(r"\]\(([^):# ]*)(?:#([^)]+))?\)")?;
-    let readmes = ["", "crates/rocm-libs-sys", "crates/gpu-model"]
-        .map(|dir| paths::repository().join(dir).join("README.md"));
+    let readmes = [
+        "",
+        "crates/rocm-libs-sys",
+        "crates/hip-doctor",
+        "crates/gpu-model",
+    ]
+    .map(|dir| paths::repository().join(dir).join("README.md"));
     let mut broken = Vec::new();
     for page in pages()?.into_iter().chain(readmes) {
         for found in link.captures_iter(&fs::read_to_string(&page)?) {

@@ -37,13 +37,14 @@ struct Packaged {
     _dir: TempDir,
     hip: PathBuf,
     libraries: PathBuf,
+    doctor: PathBuf,
     hip_size: u64,
 }
 
 fn packaged() -> Result<Arc<Packaged>> {
     shared(|| {
         let dir = tempfile::tempdir()?;
-        let [hip, libraries] = package::archives()?;
+        let [hip, libraries, doctor] = package::archives()?;
         let unpack = |archive: &Path| -> Result<_> {
             // With the time of now: Cargo would take files of the archive's fixed date for unchanged.
             Command::new(require_tool("tar")?)
@@ -59,6 +60,7 @@ fn packaged() -> Result<Arc<Packaged>> {
             hip_size: fs::metadata(&hip)?.len(),
             hip: unpack(&hip)?,
             libraries: unpack(&libraries)?,
+            doctor: unpack(&doctor)?,
             _dir: dir,
         })
     })
@@ -164,13 +166,13 @@ fn install_and_run_doctor(arguments: &[&str]) -> Result<()> {
 }
 
 fn the_doctor_installs_from_the_package() -> Result<()> {
-    install_and_run_doctor(&[
-        "install",
-        "--path",
-        &packaged()?.hip.to_string_lossy(),
-        "--features",
-        "cli",
-    ])
+    let Packaged { hip, doctor, .. } = &*packaged()?;
+    // With the unpacked package in place of that of crates.io, in the lock file too.
+    let patch = format!("--config=patch.crates-io.rocm-hip-sys.path={hip:?}");
+    cargo_in(doctor)
+        .args(["update", "rocm-hip-sys", &patch])
+        .succeeds()?;
+    install_and_run_doctor(&["install", "--path", &doctor.to_string_lossy(), &patch])
 }
 
 fn the_doctor_installs_from_git() -> Result<()> {

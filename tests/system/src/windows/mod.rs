@@ -34,20 +34,15 @@ struct Programs {
 
 fn programs() -> Result<Arc<Programs>> {
     shared(|| {
-        let package = probe::package(&["cli"])?;
+        let package = probe::package(&["code-object"])?;
         package.add_program("examples/devices.rs")?;
         package.add_program("examples/load_code_object.rs")?;
-        let mut cargo = package.cargo_for_windows("build")?;
-        cargo.args([
-            "--package",
-            "dependent",
-            "--package",
-            "rocm-hip-sys",
-            "--bins",
-        ]);
-        // This also lints the code that only Windows has, at no cost of another build.
-        cargo.env("RUSTC_WRAPPER", require_tool("clippy-driver")?);
-        cargo.succeeds()?.never_says("warning")?;
+        for selection in [&[][..], &crate::doctor::selection()] {
+            let mut cargo = package.cargo_for_windows("build")?;
+            // This also lints the code that only Windows has, at no cost of another build.
+            cargo.env("RUSTC_WRAPPER", require_tool("clippy-driver")?);
+            cargo.args(selection).succeeds()?.never_says("warning")?;
+        }
         Ok(Programs {
             probe: package.windows_program("probe")?,
             devices: package.windows_program("devices")?,

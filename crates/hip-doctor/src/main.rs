@@ -100,9 +100,6 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Outcome {
-    if cfg!(feature = "link") {
-        return Err("this build is tied to one ROCm by the feature `link`; build it with `--features cli` alone".into());
-    }
     let limit = Duration::from_secs(options.timeout);
     match options.command {
         None => {
