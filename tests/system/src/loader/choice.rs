@@ -107,7 +107,7 @@ fn load_from_refuses_a_second_runtime() -> Result<()> {
 /// AMD's devel wheel consists of hard links to the other wheels' files.
 fn a_hard_link_is_the_same_runtime() -> Result<()> {
     let (probe, held) = (Probe::without_rocm()?, plain_release()?);
-    let dir = tempfile::tempdir_in(common::paths::downloads())?;
+    let dir = tempfile::tempdir_in(testbed::paths::downloads())?;
     let link = dir.path().join("libamdhip64.so.6");
     fs::hard_link(held.runtime_library()?, &link)?;
     let step = format!("load-from={}", link.display());

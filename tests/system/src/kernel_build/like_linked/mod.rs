@@ -5,8 +5,8 @@ mod programs;
 use std::path::Path;
 
 use anyhow::{ensure, Result};
-use common::process::{Output, Run};
-use downloads::Release;
+use testbed::downloads::{self, Release};
+use testbed::process::{Output, Run};
 
 use crate::harness::{tests, Test};
 use programs::{Programs, Source};

@@ -6,10 +6,10 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Result;
-use common::clean_env::without_rocm;
-use common::process::Run;
-use downloads::{Release, COMPILER};
+use testbed::clean_env::without_rocm;
+use testbed::downloads::{self, Release, COMPILER};
 use testbed::package::{dependency, Package};
+use testbed::process::Run;
 
 use crate::harness::shared;
 use crate::kernel_build::packages::cargo_build;
@@ -80,7 +80,10 @@ impl Programs {
 
             // A program remembers the runtime that its build found, so this build gets only headers.
             let (hip, headers) = (downloads::fetch(HEADERS)?, package.dir().join("headers"));
-            common::files::copy_tree(&hip.include_dir().join("hip"), &headers.join("include/hip"))?;
+            testbed::files::copy_tree(
+                &hip.include_dir().join("hip"),
+                &headers.join("include/hip"),
+            )?;
             let mut build = cargo_build(&package, &hip)?;
             build.env("ROCM_PATH", headers).succeeds()?;
             package.program("fixed")?;
@@ -116,7 +119,7 @@ impl Programs {
             self.file(&format!("{name}.o")),
             self.file(&format!("{name}.so")),
         );
-        let _turn = common::files::lock(&self.file(&format!("{name}.lock")))?;
+        let _turn = testbed::files::lock(&self.file(&format!("{name}.lock")))?;
         if !plugin.exists() {
             self.compile(source, hip)?
                 .arg("-o")
