@@ -1,11 +1,12 @@
 //! One release's items, each as Rust source in a canonical form, so that releases compare as text.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
 
 use quote::ToTokens;
 use syn::{parse_quote, ForeignItem, Item};
 
-use super::Result;
+pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {

@@ -7,8 +7,7 @@ use std::rc::Rc;
 use bindgen::callbacks::{ParseCallbacks, Token};
 use regex::Regex;
 
-use super::api::Api;
-use super::Result;
+use super::api::{Api, Result};
 
 /// Collects the name and body of each macro as the preprocessor meets it.
 #[derive(Clone, Debug, Default)]

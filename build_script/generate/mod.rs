@@ -6,17 +6,14 @@ pub mod libclang;
 mod macros;
 pub mod render;
 
-use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
 use crate::description::Description;
-use api::Api;
+use api::{Api, Result};
 use macros::MacroRecorder;
-
-pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// The libraries that one run of bindgen covers.
 #[derive(Clone, Copy)]

@@ -14,10 +14,10 @@ struct Arguments {
 }
 
 fn main() -> anyhow::Result<()> {
-    generator::libclang::prefer_the_download();
+    generator::downloaded_libclang::prefer_the_download();
     let arguments = Arguments::parse();
     if arguments.libraries {
-        generator::libraries::run()
+        generator::libraries::update_modules::run()
     } else {
         generator::hip::run(&arguments.hip)
     }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::{bail, Context, Result};
-use syn::{FnArg, Item, ReturnType};
+use syn::punctuated::Punctuated;
+use syn::{FnArg, GenericArgument, Item, LitInt, Meta, PathArguments, ReturnType, Token, UseTree};
 
 use crate::generate::api::{text, Api, Kind};
 
@@ -66,13 +67,15 @@ impl Type {
                 &function.output,
             )?)),
             // `Option<fn>` and bindgen's storage for bit fields are laid out as what they hold.
-            syn::Type::Path(_) => match text(syntax).split_once('<') {
-                Some((_, inner)) => {
-                    let inner = inner.trim_end_matches(['>', ' ', ',']);
-                    Self::parse(&syn::parse_str(inner)?)?
+            syn::Type::Path(named) => {
+                match named.path.segments.last().map(|last| &last.arguments) {
+                    Some(PathArguments::AngleBracketed(generic)) => match generic.args.first() {
+                        Some(GenericArgument::Type(inner)) => Self::parse(inner)?,
+                        _ => bail!("unexpected type {}", text(syntax)),
+                    },
+                    _ => Self::Named(text(syntax)),
                 }
-                None => Self::Named(text(syntax)),
-            },
+            }
             _ => bail!("unexpected type {}", text(syntax)),
         })
     }
@@ -107,19 +110,21 @@ impl Record {
     ) -> Result<Self> {
         let fields = fields.into_iter();
         let fields = fields.map(|field| Ok((text(&field.ident), Type::parse(&field.ty)?)));
-        let align = attributes.iter().find_map(|attribute| {
-            let attribute = text(attribute);
-            attribute
-                .split_once("align (")?
-                .1
-                .split(')')
-                .next()?
-                .parse()
-                .ok()
-        });
+        let mut least_align = 1;
+        let is_repr = |attribute: &&syn::Attribute| attribute.path().is_ident("repr");
+        for repr in attributes.iter().filter(is_repr) {
+            for hint in repr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)? {
+                if hint.path().is_ident("align") {
+                    least_align = hint
+                        .require_list()?
+                        .parse_args::<LitInt>()?
+                        .base10_parse()?;
+                }
+            }
+        }
         Ok(Self {
             is_union,
-            least_align: align.unwrap_or(1),
+            least_align,
             fields: fields.collect::<Result<_>>()?,
             bit_fields: Vec::new(),
         })
@@ -181,12 +186,14 @@ impl Declarations {
                 record.bit_fields = block.items.iter().filter_map(bit_field_set_by).collect();
             }
             Item::Use(item) => {
-                let tree = text(&item.tree);
-                let target = tree
-                    .split(' ')
-                    .nth(2)
-                    .context("expected `use self::A as B`")?;
-                self.renames.insert(name.to_owned(), target.to_owned());
+                let UseTree::Path(from_self) = &item.tree else {
+                    bail!("expected `use self::A as B`");
+                };
+                let UseTree::Rename(rename) = &*from_self.tree else {
+                    bail!("expected `use self::A as B`");
+                };
+                self.renames
+                    .insert(name.to_owned(), rename.ident.to_string());
             }
             _ => {}
         }
@@ -237,4 +244,20 @@ fn bit_field_set_by(item: &syn::ImplItem) -> Option<String> {
         .strip_prefix("set_")
         .filter(|field| !field.ends_with("_raw"));
     field.map(str::to_owned)
+}
+
+/// The items of `source`, as if bindgen had written them.
+#[cfg(test)]
+pub(crate) fn api_of(source: &str) -> Api {
+    let mut api = Api::default();
+    for item in syn::parse_file(source).unwrap().items {
+        match item {
+            syn::Item::ForeignMod(block) => block
+                .items
+                .into_iter()
+                .for_each(|item| api.add_foreign(item)),
+            item => api.add(item).unwrap(),
+        }
+    }
+    api
 }

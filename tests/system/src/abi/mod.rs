@@ -5,8 +5,8 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{ensure, Context, Result};
-use generator::hip::{committed_dir, sources};
-use generator::proof::{self, Platform};
+use generator::hip::{committed_dir, set_proof, sources};
+use generator::proof::Platform;
 use regex::Regex;
 use testbed::files::{copy_tree, write_file};
 use testbed::process::Run;
@@ -49,7 +49,7 @@ fn versions() -> Result<Vec<Version>> {
 }
 
 fn false_facts(platform: Platform) -> Result<BTreeMap<Version, Vec<String>>> {
-    proof::hip::false_facts(&committed_dir(), &versions()?, platform)
+    set_proof::false_facts(&committed_dir(), &versions()?, platform)
 }
 
 pub fn none_of(false_facts: &[String]) -> Result<()> {
@@ -63,7 +63,7 @@ pub fn none_of(false_facts: &[String]) -> Result<()> {
 
 fn the_record_is_current(version: Version, platform: Platform) -> Result<()> {
     let include_dirs = sources::include_dirs(&sources::read()?[&version])?;
-    none_of(&proof::hip::stale_facts(
+    none_of(&set_proof::stale_facts(
         version,
         &include_dirs,
         &[platform],
@@ -73,7 +73,7 @@ fn the_record_is_current(version: Version, platform: Platform) -> Result<()> {
 fn another_patch_is_compared_with_the_record() -> Result<()> {
     let headers = another_patch("hipErrorNoDevice = 100", "hipErrorNoDevice = 99")?;
     let stale =
-        proof::hip::stale_facts(Version(5, 7), &[headers.path().into()], &[Platform::Linux])?;
+        set_proof::stale_facts(Version(5, 7), &[headers.path().into()], &[Platform::Linux])?;
     ensure!(stale == ["value of hipErrorNoDevice"], "found {stale:?}");
     Ok(())
 }
@@ -136,7 +136,7 @@ fn planted_faults_are_found(platform: Platform) -> Result<()> {
         fs::write(&path, fs::read_to_string(&path)?.replace(right, wrong))?;
     }
     let version = Version(5, 7);
-    let found = &proof::hip::false_facts(dir.path(), &[version], platform)?[&version];
+    let found = &set_proof::false_facts(dir.path(), &[version], platform)?[&version];
     for (.., fact) in faults {
         ensure!(
             found.iter().any(|label| label == fact),
@@ -151,7 +151,7 @@ fn the_hand_written_launch_function_matches_hip_ext() -> Result<()> {
     let declaration = Regex::new(r"hipError_t hipExtModuleLaunchKernel\([^;]*;")?;
     for version in [Version(5, 2), Version(7, 2)] {
         let dir = tempfile::tempdir()?;
-        let includes = proof::hip_only_includes(version, dir.path())?;
+        let includes = set_proof::hip_only_includes(version, dir.path())?;
         // The rest of the header needs the HIP compiler.
         let header = fs::read_to_string(dir.path().join("include-0/hip/hip_ext.h"))?;
         let theirs = declaration

@@ -12,7 +12,7 @@ use crate::harness::{tests, Test};
 use crate::support::mock;
 use crate::support::probe::{self, require_no_rocm, Probe};
 use crate::support::rearranged::install_libraries;
-use generator::hip;
+use generator::downloaded_libclang;
 use testbed::clean_env::without_rocm;
 use testbed::downloads;
 use testbed::files::copy_tree;
@@ -96,7 +96,7 @@ fn link_without_rocm_stops_with_one_error() -> Result<()> {
 
 /// The folder to give as `HIP_CLANG_PATH`, so that libclang is found beside it.
 fn compiler_dir() -> Result<std::path::PathBuf> {
-    Ok(hip::libclang_dir()?
+    Ok(downloaded_libclang::dir()?
         .map(|lib| lib.with_file_name("bin"))
         .unwrap_or_default())
 }

@@ -12,7 +12,7 @@ use testbed::version::Version;
 
 pub fn tests() -> Result<Vec<Test>> {
     // The suites are listed before any test starts a thread.
-    generator::libclang::prefer_the_download();
+    generator::downloaded_libclang::prefer_the_download();
     let mut tests = tests![
         derived_files_are_current,
         a_changed_value_is_noticed,

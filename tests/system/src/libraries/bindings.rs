@@ -9,9 +9,9 @@ use generator::generate::api::Api;
 use generator::libraries::catalog::{self, Library, BASE};
 use generator::libraries::comparison::Change;
 use generator::libraries::headers::Headers;
+use generator::libraries::module_proof::Claims;
 use generator::libraries::modules::Modules;
-use generator::libraries::{self, names_the_build, releases, wheel};
-use generator::proof::libraries::Claims;
+use generator::libraries::{self, names_the_build, newest_api, releases, update_modules};
 use generator::proof::Platform;
 use generator::types::Declarations;
 use testbed::build_dir::with_named;
@@ -144,7 +144,7 @@ struct Fresh {
 fn fresh() -> Result<Arc<Fresh>> {
     shared(|| {
         let headers = Headers::fetch(BASE)?;
-        let apis = libraries::run_bindgen(&headers)?;
+        let apis = update_modules::run_bindgen(&headers)?;
         let libraries = apis.iter().map(|(library, api)| {
             Ok((
                 library.name(),
@@ -203,7 +203,7 @@ fn the_tables_are_those_of_older_headers(library: &Library) -> Result<()> {
 }
 
 fn the_tables_are_those_of_the_wheels() -> Result<()> {
-    let (fresh, wheels) = (fresh()?, wheel::declarations()?);
+    let (fresh, wheels) = (fresh()?, newest_api::declarations()?);
     for library in catalog::ALL
         .iter()
         .filter(|library| library.wheel.is_some())
@@ -212,7 +212,7 @@ fn the_tables_are_those_of_the_wheels() -> Result<()> {
         let compared = releases::compare_with_wheels(library, base, *soname, &wheels)?;
         let committed = releases::committed(library)?;
         ensure!(
-            committed.get(&wheel::RELEASE) == Some(&compared),
+            committed.get(&newest_api::RELEASE) == Some(&compared),
             "the table of {library} should be {compared:?}"
         );
         let declared = base

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use anyhow::{ensure, Result};
+use generator::hip::set_proof::hip_only_includes;
 use generator::hip::{self, sources};
-use generator::proof::hip::hip_only_includes;
 use generator::types::Declarations;
 use regex::Regex;
 use testbed::package::Package;

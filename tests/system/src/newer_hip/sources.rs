@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{ensure, Context, Result};
 use generator::generate::api::Api;
-use generator::hip::wheel::Wheel;
 use generator::hip::{self, cubecl_hip_sys};
 use generator::types::{Declarations, Type};
+use generator::wheel::Wheel;
 use regex::Regex;
 use testbed::package::Package;
 use testbed::process::Run;

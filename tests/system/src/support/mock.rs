@@ -8,7 +8,7 @@ use anyhow::{ensure, Context, Result};
 use testbed::downloads;
 use testbed::files::copy_tree;
 
-use generator::proof;
+use generator::hip::set_proof;
 use testbed::paths;
 use testbed::process::Run;
 use testbed::skip::require_tool;
@@ -31,7 +31,7 @@ pub fn compile(compiler: &str, source: &str, options: &[&str], output: &Path) ->
 /// Compiles `hip.c` to `library`, against the headers of the HIP version `headers`.
 pub fn build(compiler: &str, headers: Version, options: &[&str], library: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let includes = proof::hip_only_includes(headers, scratch.path())?;
+    let includes = set_proof::hip_only_includes(headers, scratch.path())?;
     let includes: Vec<_> = includes
         .iter()
         .map(|option| option.replacen("-I", "-isystem", 1))

@@ -1,5 +1,5 @@
 use super::*;
-use crate::hip::api_of;
+use crate::types::api_of;
 
 /// Compares `fn f(p: *mut T)` under two definitions of `T`.
 fn difference(old: &str, new: &str) -> Difference {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{ensure, Result};
 
-use super::Releases;
+use super::merged::Releases;
 use crate::abi::{Comparison, UntypedValues};
 use testbed::version::Version;
 

@@ -10,10 +10,21 @@ use syn::{Attribute, ForeignItem, Item, Meta, Token};
 
 use crate::generate::api::{only_adds_const, Api, Key, Kind};
 use crate::generate::render::{self, Form};
+use crate::types::Declarations;
 use testbed::version::Version;
 
 /// What each release sees of the merged set.
 pub type Views = BTreeMap<Version, Api>;
+
+/// The declarations of each set.
+pub(crate) type Releases = BTreeMap<Version, Declarations>;
+
+pub(crate) fn declarations(views: &Views) -> Result<Releases> {
+    let views = views.iter();
+    views
+        .map(|(&version, api)| Ok((version, Declarations::parse(api)?)))
+        .collect()
+}
 
 /// Gives a function its newer signature wherever that only gained `const`: old callers still compile.
 pub fn share_const_signatures(views: &mut Views) {
@@ -165,7 +176,7 @@ fn holds(predicate: &Meta, version: Version) -> Result<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hip::api_of;
+    use crate::types::api_of;
 
     fn views(sources: &[&str]) -> Views {
         let versions = [Version(5, 2), Version(6, 1), Version(7, 1)];

@@ -9,7 +9,7 @@ use syn::{Attribute, Field, FnArg, ImplItem, Item, Meta, ReturnType, Signature, 
 use testbed::version::Version;
 
 use super::merged::Views;
-use crate::abi::is_end_marker;
+use crate::end_markers::is_end_marker;
 use crate::generate::api::{text, Api, Kind};
 
 /// Fails if the set `new` lacks part of the one before it. The first set of a major version is exempt.
@@ -22,7 +22,7 @@ pub fn check(views: &Views, new: Version) -> Result<()> {
     ensure!(
         lacking.is_empty(),
         "a new set may only add to the one before it, but {new} lacks this part of {older}. \
-         If an end marker moved, list it in tools/generator/src/abi/enums.rs.\n{}",
+         If an end marker moved, list it in tools/generator/src/end_markers.rs.\n{}",
         lacking.join("\n")
     );
     Ok(())
@@ -163,7 +163,7 @@ fn compact(tokens: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hip::api_of;
+    use crate::types::api_of;
 
     const OLDER: &str =
         "pub const hipSuccess: hipError_t = 0; pub const hipErrorTbd: hipError_t = 9; \

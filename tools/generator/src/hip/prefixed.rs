@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{merged, Releases};
+use super::merged::{self, Releases};
 use crate::types::Declarations;
 use testbed::version::Version;
 
@@ -36,7 +36,7 @@ fn enumerators(release: &Declarations) -> BTreeSet<(&String, &String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hip::api_of;
+    use crate::types::api_of;
 
     #[test]
     fn a_name_exists_where_its_enum_has_the_enumerator() {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::conflicts::{self, Conflict};
-use super::{prefixed, Releases};
+use super::merged::Releases;
+use super::prefixed;
 use testbed::version::Version;
 
 /// Returns each file's path in the repository, and its text.

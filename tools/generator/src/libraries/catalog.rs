@@ -3,7 +3,7 @@
 use testbed::version::Version;
 
 use super::adapters::{self, Adapter};
-use super::recorded::{self, Recorded};
+use super::recorded_releases::{self, Recorded};
 use crate::abi::UntypedValues;
 use crate::description::{self, Description};
 
@@ -86,7 +86,7 @@ pub static ALL: &[Library] = &[
         manual: "hipBLASLt",
         packages: &["libhipblaslt-dev"],
         older: &[Version(7, 1)],
-        recorded: recorded::HIPBLASLT,
+        recorded: recorded_releases::HIPBLASLT,
         renamed: &[(
             "HIPBLASLT_EPILOGUE_SIGMOID_EXT",
             "HIPBLASLT_EPILOGUE_SIGMOID",
@@ -147,7 +147,7 @@ pub static ALL: &[Library] = &[
         manual: "MIOpen",
         packages: &["libmiopen-dev"],
         internal_names: Some("MIOPEN_BACKEND_HIP|MIOPEN_BETA_API"),
-        recorded: recorded::MIOPEN,
+        recorded: recorded_releases::MIOPEN,
         renamed: &[
             ("miopenFloat8_fnuz", "miopenFloat8"),
             ("miopenBFloat8_fnuz", "miopenBFloat8"),
@@ -163,7 +163,7 @@ pub static ALL: &[Library] = &[
         manual: "rccl",
         packages: &["librccl-dev"],
         older: &[],
-        recorded: recorded::RCCL,
+        recorded: recorded_releases::RCCL,
         wheel: Some("rocm-bindings-systems"),
         self_sized: &[
             ("ncclConfig_v22700", "NCCL_CONFIG_INITIALIZER"),

@@ -8,7 +8,7 @@ use testbed::version::Version;
 
 use super::catalog::{Library, BASE};
 use super::enumerators::{self, Carried, Changed};
-use super::recorded::Recorded;
+use super::recorded_releases::Recorded;
 use crate::abi;
 use crate::types::Declarations;
 
@@ -290,8 +290,8 @@ fn check_macros(library: &Library, base: &Declarations, abi: &abi::Comparison) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hip::api_of;
     use crate::libraries::catalog;
+    use crate::types::api_of;
 
     fn compare(base: &str, older: &str) -> Result<Comparison> {
         let [base, older] =

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::catalog::Library;
-use crate::abi::is_end_marker;
+use crate::end_markers::is_end_marker;
 use crate::types::{Declarations, Signature, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

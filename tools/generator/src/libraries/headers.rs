@@ -145,7 +145,7 @@ impl Headers {
                     .default_macro_constant_type(bindgen::MacroTypeVariation::Signed)
             },
         };
-        let api = crate::libclang::bindgen(&subject, &input.include_dirs)?;
+        let api = crate::downloaded_libclang::bindgen(&subject, &input.include_dirs)?;
         super::tidy::tidy(api, library)
     }
 }

@@ -10,7 +10,7 @@ use testbed::version::Version;
 use super::catalog::{Library, BASE};
 use super::comparison::{Change, Comparison};
 use super::headers::Headers;
-use super::{committed_dir, wheel};
+use super::{committed_dir, newest_api};
 use crate::types::Declarations;
 
 /// Every release's table for `library`. A release that is gone keeps its committed table.
@@ -73,8 +73,8 @@ pub fn compare_with_wheels(
     soname: u32,
     wheels: &Declarations,
 ) -> Result<Comparison> {
-    let base = wheel::in_the_wheels_terms(base.clone());
-    let mut comparison = Comparison::new(library, &base, wheel::RELEASE, soname, wheels)?;
+    let base = newest_api::in_the_wheels_terms(base.clone());
+    let mut comparison = Comparison::new(library, &base, newest_api::RELEASE, soname, wheels)?;
     // They leave out some headers, so a function that they lack need not be gone.
     comparison
         .changes

@@ -16,7 +16,8 @@ use testbed::downloads;
 use testbed::process::{Output, Run};
 use testbed::skip::require_tool;
 
-use super::facts::{Fact, Tags};
+use super::facts::Fact;
+use super::spelling::Tags;
 use super::{differences, Measurements, Platform};
 use crate::generate;
 

@@ -1,10 +1,8 @@
 //! Every claim that a set of bindings makes, as a C expression and its value in Rust.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 
-use super::spelling::{c_field, c_name, c_type};
+use super::spelling::{c_field, c_name, c_type, Tags};
 use crate::generate::api::ANONYMOUS_MEMBER;
 use crate::layout::ANONYMOUS_FIELD;
 use crate::types::{Declarations, Record, Signature, Type};
@@ -36,9 +34,6 @@ pub enum Claim {
     /// A size or offset from `layout.rs`, on which the tables of refused functions depend.
     Computed(i64),
 }
-
-/// For each C tag, the keyword that it needs: `struct`, `union` or `enum`. C++ needs none.
-pub type Tags = BTreeMap<String, String>;
 
 pub struct Facts<'a> {
     declarations: &'a Declarations,

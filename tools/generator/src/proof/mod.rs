@@ -5,16 +5,12 @@
 //! with that record, which needs no headers.
 
 pub(crate) mod compilers;
-mod facts;
-pub mod hip;
-pub mod libraries;
-mod record;
-mod rust;
-mod spelling;
+pub(crate) mod facts;
+pub(crate) mod record;
+pub(crate) mod rust;
+pub(crate) mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
-
-pub use hip::hip_only_includes;
 
 /// The value of each fact, by its label.
 pub(crate) type Measurements = BTreeMap<String, i64>;
@@ -27,7 +23,7 @@ pub enum Platform {
 }
 
 /// The labels that have different values in the two, or that one of them lacks.
-fn differences(one: &Measurements, other: &Measurements) -> Vec<String> {
+pub(crate) fn differences(one: &Measurements, other: &Measurements) -> Vec<String> {
     let labels: BTreeSet<_> = one.keys().chain(other.keys()).collect();
     let differs = |label: &&String| one.get(*label) != other.get(*label);
     labels.into_iter().filter(differs).cloned().collect()

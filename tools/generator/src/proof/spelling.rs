@@ -1,7 +1,11 @@
 //! The bindings' names and types as C writes them.
 
-use super::facts::Tags;
+use std::collections::BTreeMap;
+
 use crate::types::{Declarations, Type};
+
+/// For each C tag, the keyword that it needs: `struct`, `union` or `enum`. C++ needs none.
+pub type Tags = BTreeMap<String, String>;
 
 pub fn c_name(name: &str, declarations: &Declarations, tags: &Tags) -> String {
     let is_definition =

@@ -15,7 +15,8 @@ use testbed::skip::Skip;
 use testbed::version::Version;
 
 use super::doxygen;
-use crate::hip::{cubecl_hip_sys, cuda_names, exports, Releases};
+use crate::hip::merged::Releases;
+use crate::hip::{cubecl_hip_sys, cuda_names, exports};
 use crate::types::Declarations;
 
 pub const PATH: &str = "bindings/reference.json";

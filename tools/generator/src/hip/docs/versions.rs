@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use testbed::version::Version;
 
 use super::reference::{Entry, IN_CUBECL, RUNTIMES};
-use crate::hip::Releases;
+use crate::hip::merged::Releases;
 
 /// For each version that was looked at, whether something holds there.
 pub type Presence = BTreeMap<Version, bool>;

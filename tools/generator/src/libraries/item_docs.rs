@@ -6,7 +6,7 @@ use testbed::version::Version;
 
 use super::catalog::Library;
 use super::comparison::{Change, Comparison};
-use super::refusal::Refusal;
+use super::refused_result::Refusal;
 use crate::generate::api::{Key, Kind};
 use crate::hip::cuda_names::CudaNames;
 

@@ -10,12 +10,15 @@ use testbed::package::Package;
 use testbed::paths;
 use testbed::version::{self, Version};
 
-use super::compilers::{self, Compiler, Language};
-use super::facts::{Fact, Facts, Tags};
-use super::record::Record;
-use super::{differences, rust, Measurements, Platform};
+use super::committed::{committed_dir, views_in};
+use super::merged::{declarations, Releases};
+use super::sources;
 use crate::generate::{self, hip::SUBJECT};
-use crate::hip::{self, sources, Releases};
+use crate::proof::compilers::{self, Compiler, Language};
+use crate::proof::facts::{Fact, Facts};
+use crate::proof::record::Record;
+use crate::proof::spelling::Tags;
+use crate::proof::{differences, rust, Measurements, Platform};
 
 const RECORD: &str = "bindings/measured.txt";
 const WRAPPER: &str = "#include <wrapper.h>";
@@ -114,11 +117,7 @@ fn measure(
     let includes = includes(include_dirs, scratch.path())?;
     let compilers = Compiler::all_for(platforms, Language::C, scratch.path())?;
     let tags = compilers[0].tags(&includes, WRAPPER)?;
-    let mut facts = facts(
-        &releases(&hip::committed_dir(), &[version])?,
-        version,
-        &tags,
-    )?;
+    let mut facts = facts(&releases(&committed_dir(), &[version])?, version, &tags)?;
     let applies = applies_to(version, include_dirs)?;
     facts.retain(|fact| applies(&fact.label));
     compilers::unanimous(&compilers, |compiler| {
@@ -136,7 +135,7 @@ fn releases(bindings_dir: &Path, versions: &[Version]) -> Result<Releases> {
             .map(|(version, _)| *version)
     };
     let needed: BTreeSet<_> = versions.iter().copied().flat_map(this_and_next).collect();
-    hip::declarations(&hip::views_in(bindings_dir, needed.into_iter())?)
+    declarations(&views_in(bindings_dir, needed.into_iter())?)
 }
 
 fn facts(releases: &Releases, version: Version, tags: &Tags) -> Result<Vec<Fact>> {

@@ -6,20 +6,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use testbed::package::Package;
 
-use super::compilers::{self, Compiler, Language};
-use super::facts::{Claim, Fact, Facts, Tags};
-use super::record::Record;
-use super::{differences, rust, Measurements, Platform};
-use crate::libraries::catalog::{Library, BASE};
-use crate::libraries::headers::Headers;
-use crate::libraries::modules::Modules;
-use crate::libraries::{self, names_the_build};
+use super::catalog::{Library, BASE};
+use super::headers::Headers;
+use super::modules::Modules;
+use super::{committed_dir, names_the_build};
+use crate::proof::compilers::{self, Compiler, Language};
+use crate::proof::facts::{Claim, Fact, Facts};
+use crate::proof::record::Record;
+use crate::proof::spelling::Tags;
+use crate::proof::{differences, rust, Measurements, Platform};
 use crate::types::{Declarations, Type};
 
 const COMPLEX_TYPES: [&str; 2] = ["hipFloatComplex", "hipDoubleComplex"];
 
 pub(crate) fn record_path() -> PathBuf {
-    libraries::committed_dir().join("measured.txt")
+    committed_dir().join("measured.txt")
 }
 
 /// Some libraries, each with the facts that its bindings claim.

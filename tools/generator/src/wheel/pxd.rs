@@ -4,12 +4,10 @@
 //! The format keeps names and types. It drops the values of constants and the widths of bit fields,
 //! leaves a struct's anonymous unions out of it, and resolves most typedefs.
 
-mod declarator;
-
 use anyhow::{bail, Context, Result};
 
+use super::declarator::declaration;
 use crate::types::{Constant, Declarations, Record, Type};
-use declarator::declaration;
 
 /// The block that an indented line belongs to.
 enum Block {
@@ -120,7 +118,7 @@ fn add_constant(declarations: &mut Declarations, name: &str, type_name: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hip::api_of;
+    use crate::types::api_of;
 
     const SAMPLE: &str = r#"
 from libc.stdint cimport *

@@ -4,8 +4,8 @@ use anyhow::Result;
 use testbed::version::Version;
 
 use super::catalog;
-use crate::hip::wheel::Wheel;
 use crate::types::{Declarations, Type};
+use crate::wheel::Wheel;
 
 /// The version of HIP that the wheels go with, and theirs on PyPI.
 pub const RELEASE: Version = Version(7, 15);

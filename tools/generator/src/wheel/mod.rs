@@ -3,6 +3,9 @@
 //! A `.pxd` file gives the declarations. The module that AMD compiled against the real headers gives
 //! what that format drops: the values of constants and the sizes of records.
 
+mod declarator;
+mod pxd;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
@@ -13,7 +16,6 @@ use tempfile::TempDir;
 use testbed::process::Run;
 use testbed::skip::{require_tool, Skip};
 
-use super::pxd;
 use crate::types::Declarations;
 
 /// A wheel and those that it needs, in a temporary folder.

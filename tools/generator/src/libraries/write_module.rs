@@ -1,4 +1,4 @@
-//! Writes a module as Rust source. `read.rs` is the way back.
+//! Writes a module as Rust source. `read_module.rs` is the way back.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::catalog::Library;
 use super::comparison::Comparison;
-use super::docs::Docs;
 use super::enumerators::{status_enum, Carried};
+use super::item_docs::Docs;
 use super::modules::Module;
-use super::refusal::Refusal;
-use crate::abi::is_end_marker;
+use super::refused_result::Refusal;
+use crate::end_markers::is_end_marker;
 use crate::generate::api::{text, Kind};
 use crate::generate::render::function_blocks;
 use crate::types::Declarations;

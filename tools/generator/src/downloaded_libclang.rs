@@ -41,3 +41,12 @@ fn downloaded_dir() -> PathBuf {
         .join(downloads::COMPILER)
         .join("prefix/lib")
 }
+
+/// The folder of the downloaded libclang; `None` leaves the search to the machine's.
+pub fn dir() -> Result<Option<PathBuf>> {
+    match downloads::fetch(downloads::COMPILER) {
+        Ok(compiler) => Ok(Some(compiler.prefix.join("lib"))),
+        Err(error) if error.is::<Skip>() => Ok(None),
+        Err(error) => Err(error),
+    }
+}
