@@ -112,12 +112,13 @@ pub fn entries(dir: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(dir) else {
         return Vec::new();
     };
-    let mut paths: Vec<_> = entries
-        .map_while(Result::ok)
-        .filter(|entry| is_wanted(&entry.file_name().to_string_lossy().to_ascii_lowercase()))
-        .map(|entry| entry.path())
-        .collect();
-    sort_newest_first(&mut paths);
+    let mut paths = Vec::new();
+    for entry in entries {
+        let Ok(entry) = entry else { break };
+        if is_wanted(&entry.file_name().to_string_lossy().to_ascii_lowercase()) {
+            insert_newest_first(&mut paths, entry.path());
+        }
+    }
     paths
 }
 
@@ -126,16 +127,26 @@ pub fn entries_starting_with(dir: &Path, start: &str) -> Vec<PathBuf> {
     entries(dir, &|name| name.starts_with(start))
 }
 
-/// Orders `paths` by the numbers in their file names, so that 6.10 is newer than 6.9.
-pub fn sort_newest_first(paths: &mut [PathBuf]) {
-    paths.sort_unstable_by(|a, b| numbers_in_name(b).cmp(&numbers_in_name(a)).then(a.cmp(b)));
+/// Keeps `paths` in the order of the numbers in their file names, so that 6.10 is newer than 6.9.
+pub fn insert_newest_first(paths: &mut Vec<PathBuf>, path: PathBuf) {
+    let numbers = numbers_in_name(&path);
+    let is_before = |other: &PathBuf| {
+        numbers
+            .cmp(&numbers_in_name(other))
+            .then(other.cmp(&path))
+            .is_lt()
+    };
+    paths.insert(paths.partition_point(is_before), path);
 }
 
 fn numbers_in_name(path: &Path) -> Vec<u32> {
-    name(path)
-        .split(|c: char| !c.is_ascii_digit())
-        .filter_map(|digits| digits.parse().ok())
-        .collect()
+    let mut numbers = Vec::new();
+    for digits in name(path).split(|c: char| !c.is_ascii_digit()) {
+        if let Ok(number) = digits.parse() {
+            numbers.push(number);
+        }
+    }
+    numbers
 }
 
 /// Appends `relative`, written with `/`, using the platform's own separator.

@@ -28,6 +28,11 @@ pub fn to_path(bytes: &[u8]) -> PathBuf {
 
 /// The non-empty parts between the separators.
 pub fn split(bytes: &[u8], separator: u8) -> Vec<&[u8]> {
-    let parts = bytes.split(|&byte| byte == separator);
-    parts.filter(|part| !part.is_empty()).collect()
+    let mut parts = Vec::new();
+    for part in bytes.split(|&byte| byte == separator) {
+        if !part.is_empty() {
+            parts.push(part);
+        }
+    }
+    parts
 }

@@ -133,13 +133,13 @@ impl Description {
 
 /// The one of `libraries` that the C name `name` belongs to.
 pub(crate) fn owner<'a>(name: &str, libraries: &[&'a Description]) -> Option<&'a Description> {
-    let longest_prefix = |library: &'a Description| {
-        let prefixes = library
-            .prefixes
-            .iter()
-            .filter(|prefix| name.starts_with(**prefix));
-        Some((prefixes.map(|prefix| prefix.len()).max()?, library))
-    };
-    let claims = libraries.iter().copied().filter_map(longest_prefix);
-    Some(claims.max_by_key(|(length, _)| *length)?.1)
+    let (mut owner, mut longest) = (None, 0);
+    for &library in libraries {
+        for prefix in library.prefixes {
+            if name.starts_with(prefix) && prefix.len() > longest {
+                (owner, longest) = (Some(library), prefix.len());
+            }
+        }
+    }
+    owner
 }

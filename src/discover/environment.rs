@@ -30,7 +30,7 @@ pub struct Environment {
 }
 
 /// What only a running program knows.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Process {
     /// The libraries that it holds, by the paths under which they were loaded.
     pub libraries: Vec<PathBuf>,
@@ -40,16 +40,8 @@ pub(crate) struct Process {
     pub loader_dirs: Vec<PathBuf>,
     /// Likewise for one that another library needs, which this crate's runpath does not serve.
     pub dependency_dirs: Vec<PathBuf>,
-    pub python: Option<Python>,
-}
-
-/// The Python interpreter that the process runs.
-#[derive(Clone, Debug)]
-pub(crate) struct Python {
-    /// The process's first argument.
-    pub started_as: PathBuf,
-    /// The file that holds this crate's code.
-    pub extension: PathBuf,
+    /// If it runs Python: lists the folders that Python imports from.
+    pub python_import_path: Option<fn(&Environment) -> Vec<PathBuf>>,
 }
 
 /// Majors that count as known although no shipped set has them. Feature `bindgen` adds them.
@@ -134,22 +126,25 @@ impl Environment {
 
     /// The paths that a variable lists. A relative one stays so only if there is no working folder.
     pub(crate) fn paths(&self, name: &str) -> Vec<PathBuf> {
-        let paths = self.paths_as_written(name).into_iter();
-        paths.map(|path| self.absolute(path)).collect()
+        let mut paths = self.paths_as_written(name);
+        for path in &mut paths {
+            *path = self.absolute(path);
+        }
+        paths
     }
 
     /// One path, such as a settings file holds, cleaned like those of a variable.
     pub(crate) fn path_as_typed(&self, path: &Path) -> PathBuf {
         let cleaned = path_list::single(path.as_os_str(), self.target.is_windows(), self.home());
         // An empty path must not become the current folder.
-        cleaned.map(|path| self.absolute(path)).unwrap_or_default()
+        cleaned.map(|path| self.absolute(&path)).unwrap_or_default()
     }
 
-    fn absolute(&self, path: PathBuf) -> PathBuf {
+    fn absolute(&self, path: &Path) -> PathBuf {
         self.working_dir
-            .as_ref()
-            .map(|dir| dir.join(&path))
-            .unwrap_or(path)
+            .as_deref()
+            .unwrap_or(Path::new(""))
+            .join(path)
     }
 
     pub(crate) fn paths_as_written(&self, name: &str) -> Vec<PathBuf> {
@@ -175,12 +170,13 @@ impl Environment {
         let mut names = Vec::new();
         if self.process.is_none() {
             let underscored = self.target.as_suffix();
-            let suffixes = [
+            for suffix in [
                 &self.target.triple,
                 &underscored,
                 &underscored.to_ascii_uppercase(),
-            ];
-            names.extend(suffixes.map(|suffix| format!("{name}_{suffix}")));
+            ] {
+                names.push(format!("{name}_{suffix}"));
+            }
         }
         if !self.is_cross_build {
             names.push(name.to_owned());

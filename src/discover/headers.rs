@@ -1,5 +1,6 @@
 //! The headers and version files of a prefix.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::{places, Environment, Version};
@@ -17,9 +18,16 @@ pub fn in_prefix(prefix: &Path, wanted: Option<Version>) -> Option<(PathBuf, Ver
 
 /// Like [`in_prefix`], for the first place in the search order that has such headers.
 pub fn anywhere(environment: &Environment, wanted: Option<Version>) -> Option<(PathBuf, Version)> {
-    places::trusted(environment)
-        .flat_map(|place| place.prefixes(environment))
-        .find_map(|prefix| in_prefix(&prefix, wanted))
+    let mut found = None;
+    places::visit_trusted(environment, &mut |place| {
+        found = (place.prefixes(environment).iter()).find_map(|prefix| in_prefix(prefix, wanted));
+        if found.is_some() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    });
+    found
 }
 
 /// The headers for a runtime in `prefix`: its own if they fit, else any of the same major.minor.

@@ -24,12 +24,13 @@ pub fn ask(
     };
     let output =
         system::run(program, environment, deadline).map_err(|problem| failure(&problem))?;
-    let paths: Vec<_> = output
-        .split(|&byte| byte == b'\n')
-        .map(|line| os_bytes::to_path(path_list::trim(line)))
-        .filter(|path| path.is_absolute())
-        .take(ANSWER_LIMIT)
-        .collect();
+    let mut paths = Vec::new();
+    for line in os_bytes::split(&output, b'\n') {
+        let path = os_bytes::to_path(path_list::trim(line));
+        if path.is_absolute() && paths.len() < ANSWER_LIMIT {
+            paths.push(path);
+        }
+    }
     if paths.is_empty() {
         return Err(failure("printed no path"));
     }

@@ -122,16 +122,22 @@ fn file_of_part(
 /// are trees of links, which hold a compiler that the runtime's real prefix lacks.
 fn prefixes_that_link_to(runtime: &Path, environment: &Environment) -> Vec<PathBuf> {
     let target = &environment.target;
-    let leads_to_runtime = |prefix: &PathBuf| {
-        let mut runtimes = layout::runtimes_in(layout::library_dirs(prefix, target), target);
-        runtimes.any(|other| files::is_same_file(&other, runtime))
-    };
-    let places = places::rocm_variables(environment).into_iter();
-    places
-        .filter(|place| place.refusal.is_none())
-        .flat_map(|place| place.prefixes(environment))
-        .filter(|prefix| layout::prefix_of(prefix, target) == *prefix && leads_to_runtime(prefix))
-        // The real prefix keeps its real name.
-        .filter(|prefix| !runtime.starts_with(files::real_path(prefix).unwrap_or_default()))
-        .collect()
+    let mut linking = Vec::new();
+    for place in &places::rocm_variables(environment) {
+        if place.refusal.is_some() {
+            continue;
+        }
+        for prefix in place.prefixes(environment) {
+            // The real prefix keeps its real name.
+            let is_real = runtime.starts_with(files::real_path(&prefix).unwrap_or_default());
+            if !is_real
+                && layout::prefix_of(&prefix, target) == prefix
+                && layout::runtimes_in(layout::library_dirs(&prefix, target), target)
+                    .any(|other| files::is_same_file(&other, runtime))
+            {
+                linking.push(prefix);
+            }
+        }
+    }
+    linking
 }

@@ -1,6 +1,7 @@
 //! Where packagers put the libraries within a prefix, and what they call them.
 
 use std::path::{Path, PathBuf};
+use std::vec;
 
 use super::platform::Target;
 use super::{binary, shipped, Version};
@@ -23,13 +24,17 @@ pub fn library_dirs(prefix: &Path, target: &Target) -> Vec<PathBuf> {
 
 /// The prefix of the runtime in `library_dir`.
 pub fn prefix_of(library_dir: &Path, target: &Target) -> PathBuf {
-    let holds_it = |prefix: &&Path| {
-        let dirs = library_dirs(prefix, target);
-        dirs.iter().any(|dir| same(dir, library_dir, target))
-    };
     // The outermost, since Debian's folder is `lib/x86_64-linux-gnu`.
-    let outermost = library_dir.ancestors().take(3).filter(holds_it).last();
-    outermost.unwrap_or(library_dir).to_owned()
+    let mut outermost = library_dir;
+    for prefix in library_dir.ancestors().take(3) {
+        if library_dirs(prefix, target)
+            .iter()
+            .any(|dir| same(dir, library_dir, target))
+        {
+            outermost = prefix;
+        }
+    }
+    outermost.to_owned()
 }
 
 pub fn same(a: &Path, b: &Path, target: &Target) -> bool {
@@ -42,18 +47,19 @@ pub fn enclosing_prefixes(path: &Path, target: &Target) -> Vec<PathBuf> {
     const PARTS: &[&str] = &[
         "bin", "cmake", "hip", "include", "lib", "lib64", "llvm", "share",
     ];
-    let is_part = |path: &&Path| {
+    let mut prefixes = Vec::new();
+    for path in path.ancestors() {
+        prefixes.push(path.to_owned());
         let name = files::name(path).to_ascii_lowercase();
-        PARTS.contains(&name.as_str())
+        let is_part = PARTS.contains(&name.as_str())
             || name == target.multiarch()
             || path.ends_with("lib64/rocm")
-            || path.is_file()
-    };
-    let parts = path.ancestors().take_while(is_part).count();
-    path.ancestors()
-        .take(parts + 1)
-        .map(PathBuf::from)
-        .collect()
+            || path.is_file();
+        if !is_part {
+            break;
+        }
+    }
+    prefixes
 }
 
 /// Whether `name` is a file of the library `stem`: `libhipblas.so.3`, `amdhip64_7.dll` or, with the
@@ -98,33 +104,62 @@ pub fn files_of(stem: &str, dir: &Path, target: &Target) -> Vec<PathBuf> {
 
 /// The runtimes in `dirs`, best first and with repeats. Folders are listed only after the usual
 /// names have failed, because that costs more.
-pub fn runtimes_in(dirs: Vec<PathBuf>, target: &Target) -> impl Iterator<Item = PathBuf> + '_ {
-    let usual: Vec<_> = dirs
-        .iter()
-        .flat_map(|dir| usual_runtimes(dir, target))
-        .collect();
-    let listed = dirs
-        .into_iter()
-        .flat_map(move |dir| files_of(RUNTIME.file_stem, &dir, target));
-    usual
-        .into_iter()
-        .chain(listed.filter(|path| version_in_name(path).is_some()))
+pub fn runtimes_in(dirs: Vec<PathBuf>, target: &Target) -> Runtimes<'_> {
+    let mut found = Vec::new();
+    for dir in &dirs {
+        for name in &usual_runtime_names(target) {
+            if dir.join(name).symlink_metadata().is_ok() {
+                found.push(dir.join(name));
+            }
+        }
+    }
+    Runtimes {
+        found: found.into_iter(),
+        unlisted: dirs.into_iter(),
+        target,
+    }
 }
 
-fn usual_runtimes(dir: &Path, target: &Target) -> Vec<PathBuf> {
-    let stem = RUNTIME.file_stem;
-    let name = |major| match major {
-        5 if target.is_windows() => format!("{stem}.dll"),
-        _ if target.is_windows() => format!("{stem}_{major}.dll"),
-        _ => format!("lib{stem}.so.{major}"),
-    };
-    // The unversioned link leads to the one that the headers match.
-    let link = (!target.is_windows()).then(|| format!("lib{stem}.so"));
-    link.into_iter()
-        .chain((shipped::OLDEST.0..=shipped::NEWEST.0).rev().map(name))
-        .map(|name| dir.join(name))
-        .filter(|path| path.symlink_metadata().is_ok())
-        .collect()
+pub struct Runtimes<'a> {
+    found: vec::IntoIter<PathBuf>,
+    unlisted: vec::IntoIter<PathBuf>,
+    target: &'a Target,
+}
+
+impl<'a> Runtimes<'a> {
+    pub fn after(self, first: PathBuf) -> Self {
+        let found = [&[first], self.found.as_slice()].concat().into_iter();
+        Self { found, ..self }
+    }
+}
+
+impl Iterator for Runtimes<'_> {
+    type Item = PathBuf;
+
+    fn next(&mut self) -> Option<PathBuf> {
+        while self.found.len() == 0 {
+            let mut listed = files_of(RUNTIME.file_stem, &self.unlisted.next()?, self.target);
+            listed.retain(|path| version_in_name(path).is_some());
+            self.found = listed.into_iter();
+        }
+        self.found.next()
+    }
+}
+
+fn usual_runtime_names(target: &Target) -> Vec<String> {
+    let (stem, mut names) = (RUNTIME.file_stem, Vec::new());
+    if !target.is_windows() {
+        // The unversioned link leads to the one that the headers match.
+        names.push(format!("lib{stem}.so"));
+    }
+    for major in (shipped::OLDEST.0..=shipped::NEWEST.0).rev() {
+        names.push(match major {
+            5 if target.is_windows() => format!("{stem}.dll"),
+            _ if target.is_windows() => format!("{stem}_{major}.dll"),
+            _ => format!("lib{stem}.so.{major}"),
+        });
+    }
+    names
 }
 
 /// The HIP version that a runtime's file name tells.

@@ -40,7 +40,7 @@ mod trace;
 mod version;
 
 pub use environment::Environment;
-pub(crate) use environment::{ExtraMajors, Process, Python};
+pub(crate) use environment::{ExtraMajors, Process};
 pub use installation::Installation;
 pub(crate) use place::Place;
 pub use rejection::{Rejection, RejectionKind};

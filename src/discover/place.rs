@@ -85,15 +85,15 @@ impl Place {
         if self.shape == Shape::LibraryDir {
             return vec![self.path.clone()];
         }
-        let prefixes = self.prefixes(environment);
-        let dirs = prefixes
-            .iter()
-            .flat_map(|prefix| layout::library_dirs(prefix, &environment.target));
-        files::without_repeats(dirs.collect())
+        let mut dirs = Vec::new();
+        for prefix in &self.prefixes(environment) {
+            dirs.extend(layout::library_dirs(prefix, &environment.target));
+        }
+        files::without_repeats(dirs)
     }
 
     /// The runtime libraries that this place offers, best first.
-    pub fn runtimes<'a>(&self, environment: &'a Environment) -> impl Iterator<Item = PathBuf> + 'a {
+    pub fn runtimes<'a>(&self, environment: &'a Environment) -> layout::Runtimes<'a> {
         let is_itself_one = match self.shape {
             Shape::Loaded => true,
             Shape::Library => self.path.is_file(),
@@ -104,10 +104,12 @@ impl Place {
             Shape::Loaded => Vec::new(),
             _ => self.library_dirs(environment),
         };
-        let itself = is_itself_one.then(|| self.path.clone());
-        itself
-            .into_iter()
-            .chain(layout::runtimes_in(dirs, &environment.target))
+        let runtimes = layout::runtimes_in(dirs, &environment.target);
+        if is_itself_one {
+            runtimes.after(self.path.clone())
+        } else {
+            runtimes
+        }
     }
 }
 

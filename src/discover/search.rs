@@ -77,11 +77,16 @@ impl<'a> Search<'a> {
 
     pub fn run(mut self) -> Trace {
         let environment = self.environment;
-        self.visit_all(&mut places::in_order(environment));
+        for step in places::steps(environment) {
+            // A step reads variables, so none is taken after the search has ended.
+            if !self.is_done() {
+                self.visit_all(step(environment));
+            }
+        }
         let has_store =
             environment.target.platform == Platform::Linux && !environment.is_cross_build;
         if has_store && !self.is_done() {
-            self.visit_all(&mut nix::store(environment).into_iter());
+            self.visit_all(nix::store(environment));
         }
         self.trace
     }
@@ -96,11 +101,11 @@ impl<'a> Search<'a> {
         !self.exhaustive && (self.is_committed || self.trace.chosen.is_some())
     }
 
-    /// Asks for no place after the one that ends the search, since asking reads variables.
-    fn visit_all(&mut self, places: &mut dyn Iterator<Item = Place>) {
-        while !self.is_done() {
-            let Some(place) = places.next() else { return };
-            self.visit(&place);
+    fn visit_all(&mut self, places: Vec<Place>) {
+        for place in &places {
+            if !self.is_done() {
+                self.visit(place);
+            }
         }
     }
 
@@ -129,9 +134,7 @@ impl<'a> Search<'a> {
             .hipconfig_deadline
             .get_or_insert_with(|| Instant::now() + hipconfig::TIME_LIMIT);
         match hipconfig::ask(&program.path, self.environment, *deadline) {
-            Ok(paths) => {
-                self.visit_all(&mut place::all(&Source::Hipconfig, paths, Shape::Named).into_iter())
-            }
+            Ok(paths) => self.visit_all(place::all(&Source::Hipconfig, paths, Shape::Named)),
             Err(rejection) => self.record(program, None, Verdict::Rejected(rejection)),
         }
     }

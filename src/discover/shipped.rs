@@ -21,13 +21,20 @@ pub fn has_major(major: u32) -> bool {
 /// lies beyond them all. An unknown major counts as the nearest set.
 pub fn neighbours(version: Version) -> [Set; 2] {
     let major = version.major().clamp(OLDEST.0, NEWEST.0);
-    let sets = || SETS.iter().copied().filter(|set| set.0 == major);
+    let of_major = &SETS
+        [SETS.partition_point(|set| set.0 < major)..SETS.partition_point(|set| set.0 <= major)];
     // An unknown minor may lie anywhere within its major.
     let lowest = (version.major(), version.minor().unwrap_or(0));
     let highest = (version.major(), version.minor().unwrap_or(u32::MAX));
-    let below = sets().rfind(|&set| set <= lowest).or(sets().min());
-    let above = sets().find(|&set| set >= highest).or(sets().max());
-    [below.unwrap_or(NEWEST), above.unwrap_or(NEWEST)]
+    let below = of_major
+        .iter()
+        .rfind(|&&set| set <= lowest)
+        .or(of_major.first());
+    let above = of_major
+        .iter()
+        .find(|&&set| set >= highest)
+        .or(of_major.last());
+    [*below.unwrap_or(&NEWEST), *above.unwrap_or(&NEWEST)]
 }
 
 /// The set to compile for `version`: the newest of its major that is not newer, else the oldest.

@@ -18,11 +18,15 @@ pub fn compiler_at(path: &Path) -> Option<PathBuf> {
     if path.is_file() {
         return Some(path.to_owned()).filter(|_| files::name(path).contains("clang"));
     }
-    let names = ["clang++", "clang", "clang++.exe", "clang.exe"];
-    ["", "lib/llvm/bin", "llvm/bin", "lib64/rocm/llvm/bin", "bin"]
-        .iter()
-        .flat_map(|dir| names.map(|name| below(path, dir).join(name)))
-        .find(|program| program.is_file())
+    for dir in ["", "lib/llvm/bin", "llvm/bin", "lib64/rocm/llvm/bin", "bin"] {
+        for name in ["clang++", "clang", "clang++.exe", "clang.exe"] {
+            let program = below(path, dir).join(name);
+            if program.is_file() {
+                return Some(program);
+            }
+        }
+    }
+    None
 }
 
 /// The folder of `ocml.bc`: `HIP_DEVICE_LIB_PATH`, else the compiler's own, else that of `prefix`.

@@ -69,25 +69,32 @@ impl<'a> Resolver<'a> {
     pub fn new(environment: &'a Environment) -> Self {
         let target = &environment.target;
         let process = environment.process.clone().unwrap_or_default();
-        let system_dirs = ["/", "/usr"]
-            .map(|prefix| layout::library_dirs(prefix.as_ref(), target))
-            .concat();
-        let (mut default_dirs, library_path): (Vec<_>, _) = process
-            .dependency_dirs
-            .into_iter()
-            .partition(|dir| system_dirs.contains(dir));
+        let mut system_dirs = layout::library_dirs("/".as_ref(), target);
+        system_dirs.extend(layout::library_dirs("/usr".as_ref(), target));
+        let (mut default_dirs, mut library_path) = (Vec::new(), Vec::new());
+        for dir in process.dependency_dirs {
+            if system_dirs.contains(&dir) {
+                default_dirs.push(dir)
+            } else {
+                library_path.push(dir)
+            }
+        }
         let mut cache = Vec::new();
         if target.is_windows() {
             default_dirs.push(places::system32(environment));
         } else {
             cache = places::loader_cache(environment);
         }
-        let loaded_name = |path: &PathBuf| {
+        let mut loaded_names = Vec::new();
+        for path in &process.libraries {
             if target.is_windows() {
-                return Some(files::name(path).to_ascii_lowercase());
+                loaded_names.push(files::name(path).to_ascii_lowercase());
+            } else {
+                let linkage = binary::inspect(path, target);
+                loaded_names
+                    .extend(linkage.map_or(Some(files::name(path)), |linkage| linkage.soname));
             }
-            binary::inspect(path, target).map_or(Some(files::name(path)), |linkage| linkage.soname)
-        };
+        }
         Self {
             environment,
             own_dirs: Vec::new(),
@@ -95,7 +102,7 @@ impl<'a> Resolver<'a> {
             library_path,
             cache,
             default_dirs,
-            loaded_names: process.libraries.iter().filter_map(loaded_name).collect(),
+            loaded_names,
         }
     }
 

@@ -1,5 +1,6 @@
 //! The other libraries of an installation: where they are, and whether they are safe to open.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::dependencies::{Need, Resolver};
@@ -37,21 +38,22 @@ pub fn find(
     let dirs = files::without_repeats([&own_dirs[..], &other_dirs].concat());
     let resolver = resolver.with_dirs(own_dirs, other_dirs);
 
-    let is_it = |path: &&PathBuf| layout::is_named(&files::name(path), library.file_stem);
-    let loaded = environment.loaded_libraries().iter().filter(is_it).cloned();
-    let installed = dirs.iter().flat_map(|dir| {
-        files::distinct_files(layout::files_of(
+    let mut paths = environment.loaded_libraries().to_vec();
+    paths.retain(|path| layout::is_named(&files::name(path), library.file_stem));
+    let (mut dirs, mut first_problem) = (dirs.iter(), None);
+    loop {
+        for path in &paths {
+            match check(path, installation, &resolver, environment) {
+                Ok(found) => return Ok(found),
+                Err(problem) => first_problem = first_problem.or(Some(problem)),
+            }
+        }
+        let Some(dir) = dirs.next() else { break };
+        paths = files::distinct_files(layout::files_of(
             library.file_stem,
             dir,
             &environment.target,
-        ))
-    });
-    let mut first_problem = None;
-    for path in loaded.chain(installed) {
-        match check(&path, installation, &resolver, environment) {
-            Ok(found) => return Ok(found),
-            Err(problem) => first_problem = first_problem.or(Some(problem)),
-        }
+        ));
     }
     Err(first_problem.unwrap_or(Problem::Absent))
 }
@@ -81,20 +83,22 @@ fn own_dirs(installation: &Installation, environment: &Environment) -> Vec<PathB
         }
     }
     let mut dirs = vec![installation.library_dir().to_owned()];
-    dirs.extend(
-        prefixes
-            .iter()
-            .flat_map(|prefix| layout::library_dirs(prefix, &environment.target)),
-    );
+    for prefix in &prefixes {
+        dirs.extend(layout::library_dirs(prefix, &environment.target));
+    }
     files::without_repeats(dirs)
 }
 
 fn other_dirs(resolver: &Resolver, environment: &Environment) -> Vec<PathBuf> {
-    let mut dirs: Vec<_> = places::trusted(environment)
-        .flat_map(|place| place.library_dirs(environment))
-        .collect();
-    for path in SEARCH_PATHS.iter().flat_map(|name| environment.paths(name)) {
-        dirs.extend(layout::library_dirs(&path, &environment.target));
+    let mut dirs = Vec::new();
+    places::visit_trusted(environment, &mut |place| {
+        dirs.extend(place.library_dirs(environment));
+        ControlFlow::Continue(())
+    });
+    for name in SEARCH_PATHS {
+        for path in &environment.paths(name) {
+            dirs.extend(layout::library_dirs(path, &environment.target));
+        }
     }
     dirs.extend(resolver.cached_dirs().map(PathBuf::from));
     dirs.retain(|dir| dir.is_absolute() && dir.is_dir());
@@ -161,14 +165,18 @@ fn other_release_beside(
     let dir = library
         .parent()
         .filter(|&dir| dir != installation.library_dir())?;
-    let runtimes: Vec<_> = layout::runtimes_in(vec![dir.to_owned()], &environment.target)
-        .filter_map(|runtime| files::real_path(&runtime).ok())
-        .collect();
-    let fits = |runtime: &PathBuf| {
-        installation
+    let mut other = None;
+    for runtime in layout::runtimes_in(vec![dir.to_owned()], &environment.target) {
+        let Ok(runtime) = files::real_path(&runtime) else {
+            continue;
+        };
+        if installation
             .version()
-            .fits(layout::version_in_name(runtime))
-    };
-    let other = runtimes.first().filter(|_| !runtimes.iter().any(fits))?;
-    Some(format!("was installed with {}", shown(other)))
+            .fits(layout::version_in_name(&runtime))
+        {
+            return None;
+        }
+        other.get_or_insert(runtime);
+    }
+    Some(format!("was installed with {}", shown(&other?)))
 }

@@ -77,15 +77,20 @@ pub fn preloaded_names() -> Vec<String> {
     const LIMIT: u64 = 2 << 20;
     let read = |path: &str| files::read_start(path.as_ref(), LIMIT).unwrap_or_default();
     let (variables, system_wide) = (read("/proc/self/environ"), read("/etc/ld.so.preload"));
-    let lists = variables
-        .split(|&byte| byte == 0)
-        .filter_map(|variable| variable.strip_prefix(b"LD_PRELOAD="));
-    lists
-        .chain([&system_wide[..]])
-        .flat_map(|list| list.split(|byte| b": \t\n".contains(byte)))
-        .filter(|path| !path.is_empty())
-        .map(|path| files::name(&os_bytes::to_path(path)))
-        .collect()
+    let mut lists = system_wide;
+    for variable in os_bytes::split(&variables, 0) {
+        if let Some(list) = variable.strip_prefix(b"LD_PRELOAD=") {
+            lists.push(b':');
+            lists.extend_from_slice(list);
+        }
+    }
+    let mut names = Vec::new();
+    for path in lists.split(|byte| b": \t\n".contains(byte)) {
+        if !path.is_empty() {
+            names.push(files::name(&os_bytes::to_path(path)));
+        }
+    }
+    names
 }
 
 /// The folders in which `dlopen` would look on behalf of this crate: rpath, library path, defaults.

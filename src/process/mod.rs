@@ -7,12 +7,13 @@ mod os;
 
 #[cfg(target_os = "linux")]
 pub mod objects;
+mod python;
 
 use std::env;
 
 pub use os::*;
 
-use crate::discover::{Environment, ExtraMajors, Process, Python};
+use crate::discover::{Environment, ExtraMajors, Process};
 use crate::os_bytes;
 
 impl Environment {
@@ -27,16 +28,15 @@ impl Environment {
             built_library_dir: Some(os_bytes::to_path(built)).filter(|dir| dir.is_absolute()),
             loader_dirs: loader_dirs(),
             dependency_dirs: dependency_dirs(),
-            python: None,
+            python_import_path: None,
         };
         let mut this = Self::for_target(env!("ROCM_HIP_SYS_TARGET"));
         if !is_privileged() {
             this = this.with_process_variables();
             this.working_dir = env::current_dir().ok();
-            process.python = runs_python().then(|| Python {
-                started_as: env::args_os().next().unwrap_or_default().into(),
-                extension: own_file().unwrap_or_default(),
-            });
+            if runs_python() {
+                process.python_import_path = Some(python::import_path);
+            }
         }
         this.extra_majors = ExtraMajors::Compiled(crate::HIP_VERSION_MAJOR);
         this.process = Some(process);

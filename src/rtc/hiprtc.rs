@@ -19,7 +19,7 @@ const STACK_BYTES: usize = 64 << 20;
 static IN_USE: RwLock<()> = RwLock::new(());
 
 pub fn compile(runtime: &Runtime, input: &Input) -> Result<Compiled, Error> {
-    failure::check_working_dir(runtime.version())?;
+    failure::check_working_dir(runtime.installation().version())?;
     let work = || compile_on_this_thread(runtime, input);
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("hiprtc".to_owned());
@@ -39,7 +39,7 @@ fn compile_on_this_thread(runtime: &Runtime, input: &Input) -> Result<Compiled, 
     let needs_trial = trial::is_needed(input);
     // The hiprtc of HIP 5.2 crashes when two threads compile at once, and a forked process would
     // wait for ever on a lock that another thread held.
-    let _turn = if runtime.version().major() < 6 || needs_trial {
+    let _turn = if runtime.installation().version().major() < 6 || needs_trial {
         (Some(alone()), None)
     } else {
         (None, Some(shared()))
@@ -64,16 +64,14 @@ fn compile_on_this_thread(runtime: &Runtime, input: &Input) -> Result<Compiled, 
     if code.is_empty() {
         return Err(failure::no_code(log, input));
     }
-    let symbols = input.name_expressions.iter().map(|(key, expression)| {
-        let name = program.lowered_name(expression);
-        let name = name.map_err(|error| failure::no_symbol(error, expression, runtime))?;
-        Ok((key.clone(), name))
-    });
-    Ok(Compiled {
-        code,
-        symbols: symbols.collect::<Result<_, Error>>()?,
-        log,
-    })
+    let mut symbols = Vec::new();
+    for (key, expression) in &input.name_expressions {
+        match program.lowered_name(expression) {
+            Ok(name) => symbols.push((key.clone(), name)),
+            Err(error) => return Err(failure::no_symbol(error, expression, runtime)),
+        }
+    }
+    Ok(Compiled { code, symbols, log })
 }
 
 fn try_options(runtime: &Runtime, input: &Input) -> Result<(), Error> {
@@ -82,7 +80,7 @@ fn try_options(runtime: &Runtime, input: &Input) -> Result<(), Error> {
     // Looked up before the fork, because the loader may refuse to work after it.
     let address = runtime.address("hiprtcCompileProgram")?;
     let small = Handle::create(&trial::source(), input)?;
-    let (count, options) = pointers(input.options.iter())?;
+    let (count, options) = pointers(&input.options)?;
     // SAFETY: the function has had this signature in every HIP. The program exists, and the list
     // leads to `count` C strings.
     trial::run(input, || unsafe {
@@ -98,8 +96,11 @@ type GetBytes = unsafe extern "C" fn(hiprtcProgram, *mut c_char) -> hiprtcResult
 
 impl Handle {
     fn create(source: &CStr, input: &Input) -> Result<Self, Error> {
-        let (count, mut names) = pointers(input.headers.iter().map(|(name, _)| name))?;
-        let (_, mut texts) = pointers(input.headers.iter().map(|(_, text)| text))?;
+        let (count, mut names, mut texts) = (count(input.headers.len())?, Vec::new(), Vec::new());
+        for (name, text) in &input.headers {
+            names.push(name.as_ptr());
+            texts.push(text.as_ptr());
+        }
         let mut program = ptr::null_mut();
         // SAFETY: every text is a C string, and both lists lead to `count` of them.
         check_hiprtc(unsafe {
@@ -116,7 +117,7 @@ impl Handle {
     }
 
     fn compile(&self, options: &[CString]) -> Result<(), Error> {
-        let (count, mut options) = pointers(options.iter())?;
+        let (count, mut options) = pointers(options)?;
         // SAFETY: the program exists, and the list leads to `count` C strings.
         check_hiprtc(unsafe { crate::hiprtcCompileProgram(self.0, count, options.as_mut_ptr()) })
     }
@@ -159,12 +160,12 @@ impl Drop for Handle {
     }
 }
 
-fn pointers<'a>(
-    texts: impl Iterator<Item = &'a CString>,
-) -> Result<(c_int, Vec<*const c_char>), Error> {
-    let pointers: Vec<_> = texts.map(|text| text.as_ptr()).collect();
-    let count = c_int::try_from(pointers.len());
-    let count =
-        count.map_err(|_| invalid("there are more options or headers than hiprtc takes"))?;
-    Ok((count, pointers))
+fn pointers(texts: &[CString]) -> Result<(c_int, Vec<*const c_char>), Error> {
+    let pointers = texts.iter().map(|text| text.as_ptr()).collect();
+    Ok((count(texts.len())?, pointers))
+}
+
+fn count(length: usize) -> Result<c_int, Error> {
+    c_int::try_from(length)
+        .map_err(|_| invalid("there are more options or headers than hiprtc takes"))
 }

@@ -38,10 +38,19 @@ impl Input {
         for option in &program.options {
             options.extend(checked_option(option)?);
         }
-        let headers = program.headers.iter();
-        let expressions = program.name_expressions.iter();
+        let (mut headers, mut name_expressions) = (Vec::new(), Vec::new());
+        for (name, text) in &program.headers {
+            headers.push(header(name, text)?);
+        }
+        for (key, expression) in &program.name_expressions {
+            name_expressions.push((key.clone(), address_of(expression)?));
+        }
         // A source that includes a header of its own name would find itself.
-        let temporary_name = if program.headers.contains_key(DEFAULT_FILE_NAME) {
+        let temporary_name = if program
+            .headers
+            .iter()
+            .any(|(name, _)| name == DEFAULT_FILE_NAME)
+        {
             "rocm-hip-sys-source.hip"
         } else {
             DEFAULT_FILE_NAME
@@ -50,12 +59,8 @@ impl Input {
             target,
             source,
             temporary_name: c_string("the file name", temporary_name)?,
-            headers: headers
-                .map(|(name, text)| header(name, text))
-                .collect::<Result<_, _>>()?,
-            name_expressions: expressions
-                .map(|(key, text)| Ok((key.clone(), address_of(text)?)))
-                .collect::<Result<_, Error>>()?,
+            headers,
+            name_expressions,
             options,
         })
     }
@@ -116,9 +121,9 @@ fn address_of(expression: &str) -> Result<CString, Error> {
 
 /// hiprtc writes each header to its temporary folder, and follows a name that leads out of it.
 fn header(name: &str, text: &str) -> Result<(CString, CString), Error> {
-    let parts: Vec<_> = name.split(['/', '\\']).collect();
+    let mut parts = name.split(['/', '\\']);
     let shown = printable(name);
-    if parts.iter().any(|part| matches!(*part, "" | "..")) || name.contains(':') {
+    if parts.any(|part| matches!(part, "" | "..")) || name.contains(':') {
         return Err(invalid(format!(
             "the header name \"{shown}\" is not a relative path without \"..\"; \
              give a name such as math/reduce.h, and include the header by that name"

@@ -1,7 +1,5 @@
 //! What the caller asks to have compiled.
 
-use std::collections::BTreeMap;
-
 pub const DEFAULT_FILE_NAME: &str = "kernel.hip";
 
 /// A HIP source, with all that is needed to compile it. The [module](super) has an example.
@@ -12,9 +10,9 @@ pub const DEFAULT_FILE_NAME: &str = "kernel.hip";
 pub struct Program {
     pub(super) source: String,
     pub(super) file_name: String,
-    pub(super) headers: BTreeMap<String, String>,
+    pub(super) headers: Vec<(String, String)>,
     /// The latest spelling of each, by its [`name_key`].
-    pub(super) name_expressions: BTreeMap<String, String>,
+    pub(super) name_expressions: Vec<(String, String)>,
     pub(super) options: Vec<String>,
 }
 
@@ -27,8 +25,8 @@ impl Program {
         Self {
             source: source.to_owned(),
             file_name: DEFAULT_FILE_NAME.to_owned(),
-            headers: BTreeMap::new(),
-            name_expressions: BTreeMap::new(),
+            headers: Vec::new(),
+            name_expressions: Vec::new(),
             options: Vec::new(),
         }
     }
@@ -46,7 +44,7 @@ impl Program {
     /// `name` is a relative path without `..`, such as `math/reduce.h`. The header comes before a
     /// file of the same name, and replaces an earlier header of that name.
     pub fn header(&mut self, name: &str, text: &str) -> &mut Self {
-        self.headers.insert(name.trim().to_owned(), text.to_owned());
+        set(&mut self.headers, name.trim().to_owned(), text);
         self
     }
 
@@ -55,8 +53,7 @@ impl Program {
     /// `expression` is its name in C++, such as `reduce<float, 256>` or `tables::weights`. Naming a
     /// template instantiates it. [`Compiled::symbol`](super::Compiled::symbol) then gives the symbol.
     pub fn name_expression(&mut self, expression: &str) -> &mut Self {
-        let key = name_key(expression);
-        self.name_expressions.insert(key, expression.to_owned());
+        set(&mut self.name_expressions, name_key(expression), expression);
         self
     }
 
@@ -80,4 +77,11 @@ impl Program {
 pub fn name_key(expression: &str) -> String {
     let name = expression.trim_start().trim_start_matches('&');
     name.split_whitespace().collect()
+}
+
+fn set(pairs: &mut Vec<(String, String)>, key: String, value: &str) {
+    match pairs.iter().position(|(other, _)| *other == key) {
+        Some(index) => pairs[index].1 = value.to_owned(),
+        None => pairs.push((key, value.to_owned())),
+    }
 }

@@ -50,11 +50,13 @@ fn linkage(image: &mut Image, dynamic: &[u8], mappings: &[Mapping]) -> Linkage {
     const DT_RPATH: u64 = 15;
     const DT_RUNPATH: u64 = 29;
 
-    let entries: Vec<_> = dynamic
-        .chunks_exact(16)
-        .map(|entry| (number(entry, 0, 8), number(entry, 8, 8)))
-        .take_while(|&(tag, _)| tag != DT_NULL)
-        .collect();
+    let mut entries = Vec::new();
+    for entry in dynamic.chunks_exact(16) {
+        match number(entry, 0, 8) {
+            DT_NULL => break,
+            tag => entries.push((tag, number(entry, 8, 8))),
+        }
+    }
     let strings = entries.iter().find(|&&(tag, _)| tag == DT_STRTAB);
     let mut text = |offset, limit| image.text(mappings, strings?.1.checked_add(offset)?, limit);
     let mut linkage = Linkage::default();

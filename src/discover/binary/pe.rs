@@ -63,13 +63,14 @@ pub(super) fn inspect(image: &mut Image, machine: u16) -> Result<Linkage, Flaw> 
         let entries = image
             .read_mapped(&mappings, address, READ_LIMIT)
             .unwrap_or_default();
-        let names = entries
-            .chunks_exact(table.entry_size)
-            .map(|entry| number(entry, table.name, 4))
-            .take_while(|&name| name != 0);
-        linkage
-            .needs
-            .extend(names.filter_map(|name| image.text(&mappings, name, NAME_LIMIT)));
+        for entry in entries.chunks_exact(table.entry_size) {
+            match number(entry, table.name, 4) {
+                0 => break,
+                name => linkage
+                    .needs
+                    .extend(image.text(&mappings, name, NAME_LIMIT)),
+            }
+        }
     }
     Ok(linkage)
 }

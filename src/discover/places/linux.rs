@@ -15,10 +15,13 @@ pub fn library_path(environment: &Environment) -> Vec<Place> {
 }
 
 pub fn hipconfig_on_path(environment: &Environment) -> Vec<Place> {
-    let dirs = environment.paths_as_written("PATH");
-    let mut programs: Vec<_> = dirs.iter().map(|dir| dir.join("hipconfig")).collect();
-    // A relative entry would run a file of the current folder.
-    programs.retain(|program| program.is_absolute() && hipconfig::is_executable(program));
+    let mut programs = Vec::new();
+    for dir in &environment.paths_as_written("PATH") {
+        // A relative entry would run a file of the current folder.
+        if dir.is_absolute() && hipconfig::is_executable(&dir.join("hipconfig")) {
+            programs.push(dir.join("hipconfig"));
+        }
+    }
     all(
         &Source::Hipconfig,
         files::distinct_files(programs),
@@ -42,8 +45,9 @@ pub fn well_known_prefixes(environment: &Environment) -> Vec<Place> {
     ];
     let at = |path: &str| environment.below_root(path);
     let mut numbered = files::entries_starting_with(&at("/opt/rocm"), "core-");
-    numbered.extend(files::entries_starting_with(&at("/opt"), "rocm-"));
-    files::sort_newest_first(&mut numbered);
+    for prefix in files::entries_starting_with(&at("/opt"), "rocm-") {
+        files::insert_newest_first(&mut numbered, prefix);
+    }
 
     let mut prefixes = vec![at("/opt/rocm"), at("/opt/rocm/hip")];
     for prefix in numbered {
@@ -54,12 +58,16 @@ pub fn well_known_prefixes(environment: &Environment) -> Vec<Place> {
     prefixes.push(at("/run/opengl-driver"));
     prefixes.extend(environment.paths("GUIX_ENVIRONMENT"));
     if let Some(home) = environment.home() {
-        prefixes.extend(USER_PROFILES.iter().map(|profile| home.join(profile)));
+        for profile in USER_PROFILES {
+            prefixes.push(home.join(profile));
+        }
     }
     if let Some(user) = environment.variable("USER") {
         prefixes.push(at("/etc/profiles/per-user").join(user));
     }
-    prefixes.extend(SYSTEM_PREFIXES.iter().map(|prefix| at(prefix)));
+    for prefix in SYSTEM_PREFIXES {
+        prefixes.push(at(prefix));
+    }
     all(&Source::WellKnown, prefixes, Shape::Prefix)
 }
 
@@ -85,9 +93,11 @@ pub fn system_loader(environment: &Environment) -> Vec<Place> {
 pub fn loader_cache(environment: &Environment) -> Vec<PathBuf> {
     let cache = environment.below_root("/etc/ld.so.cache");
     let cache = files::read_start(&cache, LOADER_CACHE_LIMIT).unwrap_or_default();
-    let texts = cache.split(|&byte| byte == 0);
-    texts
-        .filter(|text| text.starts_with(b"/"))
-        .map(os_bytes::to_path)
-        .collect()
+    let mut libraries = Vec::new();
+    for text in os_bytes::split(&cache, 0) {
+        if text.starts_with(b"/") {
+            libraries.push(os_bytes::to_path(text));
+        }
+    }
+    libraries
 }

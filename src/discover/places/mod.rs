@@ -2,8 +2,10 @@
 
 mod linux;
 pub mod nix;
-mod python;
+pub mod python;
 mod windows;
+
+use std::ops::ControlFlow;
 
 use super::place::{all, refused, Place, Shape, ROCM_VARIABLES};
 use super::platform::Platform;
@@ -40,20 +42,25 @@ const WINDOWS: &[Step] = &[
     windows::driver,
 ];
 
-/// Every place before the Nix store. A step reads its variables and folders only when it is reached.
-pub fn in_order(environment: &Environment) -> impl Iterator<Item = Place> + '_ {
-    let steps: &[Step] = match environment.target.platform {
+/// The steps before the Nix store. Each reads its variables and folders only when it is taken.
+pub fn steps(environment: &Environment) -> &'static [Step] {
+    match environment.target.platform {
         Platform::Other => &[],
         _ if environment.is_cross_build => &[rocm_variables],
         Platform::Linux => LINUX,
         Platform::Windows => WINDOWS,
-    };
-    steps.iter().flat_map(move |step| step(environment))
+    }
 }
 
-/// The places of [`in_order`] that may be looked into.
-pub fn trusted(environment: &Environment) -> impl Iterator<Item = Place> + '_ {
-    in_order(environment).filter(|place| place.refusal.is_none())
+/// Shows `visit` each place of those steps that may be looked into, until it breaks off.
+pub fn visit_trusted(environment: &Environment, visit: &mut dyn FnMut(&Place) -> ControlFlow<()>) {
+    for step in steps(environment) {
+        for place in &step(environment) {
+            if place.refusal.is_none() && visit(place).is_break() {
+                return;
+            }
+        }
+    }
 }
 
 fn loaded_runtime(environment: &Environment) -> Vec<Place> {
@@ -69,16 +76,19 @@ pub fn rocm_variables(environment: &Environment) -> Vec<Place> {
             Shape::Named,
         )
     };
-    let of_variable = |name: &&str| match environment.name_for_target(name) {
-        Some(name) => named(&name),
-        None if environment.is_cross_build => {
-            let refusal =
-                Rejection::new(RejectionKind::Ignored, "describes the host, not the target");
-            refused(named(name), &refusal)
+    let mut places = Vec::new();
+    for name in ROCM_VARIABLES {
+        if let Some(name) = environment.name_for_target(name) {
+            places.extend(named(&name));
+        } else if environment.is_cross_build {
+            let reason = "describes the host, not the target";
+            places.extend(refused(
+                named(name),
+                &Rejection::new(RejectionKind::Ignored, reason),
+            ));
         }
-        None => Vec::new(),
-    };
-    ROCM_VARIABLES.iter().flat_map(of_variable).collect()
+    }
+    places
 }
 
 fn found_by_build(environment: &Environment) -> Vec<Place> {

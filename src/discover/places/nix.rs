@@ -73,15 +73,12 @@ impl Found {
         if self.prefixes.len() >= KEPT {
             return;
         }
-        let new_runtime = layout::runtimes_in(layout::library_dirs(&prefix, target), target)
-            .filter_map(|runtime| files::real_path(&runtime).ok())
-            .find(|runtime| {
-                !self.runtimes.contains(runtime) && binary::inspect(runtime, target).is_ok()
-            });
-        if let Some(runtime) = new_runtime {
-            self.runtimes.push(runtime);
-            self.prefixes.push(prefix);
-            files::sort_newest_first(&mut self.prefixes);
+        for runtime in layout::runtimes_in(layout::library_dirs(&prefix, target), target) {
+            let runtime = files::real_path(&runtime).unwrap_or_default();
+            if !self.runtimes.contains(&runtime) && binary::inspect(&runtime, target).is_ok() {
+                self.runtimes.push(runtime);
+                return files::insert_newest_first(&mut self.prefixes, prefix);
+            }
         }
     }
 
@@ -127,18 +124,20 @@ pub fn store(environment: &Environment) -> Vec<Place> {
 
 /// The versions of the ROCm packages that variables name.
 fn versions_in_variables(environment: &Environment) -> Vec<String> {
-    ROCM_VARIABLES
-        .iter()
-        .chain(&["HIP_DEVICE_LIB_PATH"])
-        .flat_map(|name| environment.paths_for_target(name))
-        .filter_map(|path| Package::holding(&path, environment))
-        .filter(|package| {
-            ROCM_PACKAGES
-                .iter()
-                .any(|start| package.name.starts_with(start))
-        })
-        .map(|package| package.version)
-        .collect()
+    let mut paths = Vec::new();
+    for name in ROCM_VARIABLES {
+        paths.extend(environment.paths_for_target(name));
+    }
+    paths.extend(environment.paths_for_target("HIP_DEVICE_LIB_PATH"));
+    let mut versions = Vec::new();
+    for path in &paths {
+        if let Some(Package { name, version, .. }) = Package::holding(path, environment) {
+            if ROCM_PACKAGES.iter().any(|start| name.starts_with(start)) {
+                versions.push(version);
+            }
+        }
+    }
+    versions
 }
 
 /// The folders that a Nix shell gives to the linker with `-L`.

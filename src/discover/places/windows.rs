@@ -1,6 +1,5 @@
 //! The steps of the search that only Windows has.
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use crate::discover::place::{active, all, Place, Shape};
@@ -9,15 +8,19 @@ use crate::files;
 
 /// `HIP_PATH_57`, `HIP_PATH_62` and so on, which AMD's installer sets, newest first.
 pub fn numbered_hip_paths(environment: &Environment) -> Vec<Place> {
-    let mut names: Vec<_> = environment
-        .variables()
-        .iter()
-        .map(|(name, _)| name.to_string_lossy().to_ascii_uppercase())
-        .filter(|name| version_in_variable(name).is_some())
-        .collect();
-    names.sort_by_key(|name| Reverse(version_in_variable(name)));
-    let places = |name: &String| all(&active(name), environment.paths(name), Shape::Named);
-    names.iter().flat_map(places).collect()
+    let mut numbered: Vec<((u32, u32), String)> = Vec::new();
+    for (name, _) in environment.variables() {
+        let name = name.to_string_lossy().to_ascii_uppercase();
+        if let Some(version) = version_in_variable(&name) {
+            let newer = numbered.partition_point(|(other, _)| *other >= version);
+            numbered.insert(newer, (version, name));
+        }
+    }
+    let mut places = Vec::new();
+    for (_, name) in &numbered {
+        places.extend(all(&active(name), environment.paths(name), Shape::Named));
+    }
+    places
 }
 
 fn version_in_variable(name: &str) -> Option<(u32, u32)> {
