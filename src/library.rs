@@ -35,6 +35,7 @@ pub use crate::loader::declare_library;
 pub use crate::loader::{Function, LazyLibrary};
 
 /// The libraries that rocm-libs-sys has bindings for, and whose packages this crate can name.
+#[doc(hidden)]
 pub fn known() -> &'static [Description] {
     &crate::loader::KNOWN
 }

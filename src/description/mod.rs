@@ -63,6 +63,7 @@ impl Description {
     }
 
     /// The plain name, as `Runtime::open_library` takes it.
+    #[doc(hidden)]
     pub const fn name(&self) -> &'static str {
         self.name
     }

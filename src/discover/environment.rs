@@ -12,8 +12,7 @@ use crate::os_bytes;
 
 /// The variables, target and file system to search.
 ///
-/// [`Environment::current`] describes this process. The others describe a machine of your own
-/// making, for a test or a system image.
+/// [`Environment::current`] describes this process.
 #[derive(Clone)]
 pub struct Environment {
     variables: Vec<(OsString, OsString)>,
@@ -57,6 +56,7 @@ pub(crate) enum ExtraMajors {
 impl Environment {
     /// An environment with no variables, in which HIP is sought for a Rust target such as
     /// `x86_64-unknown-linux-gnu`.
+    #[doc(hidden)]
     pub fn for_target(triple: &str) -> Self {
         let target = Target::from_triple(triple);
         Self {
@@ -73,6 +73,7 @@ impl Environment {
 
     /// Sets a variable. An empty value unsets it.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_variable(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
         let name = name.as_ref();
         if let Some(index) = self.index_of(name) {
@@ -86,6 +87,7 @@ impl Environment {
     /// Looks for well-known prefixes such as `/opt/rocm` below `root`. Paths in variables and the
     /// targets of links are taken as they are.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_root(mut self, root: impl Into<PathBuf>) -> Self {
         self.root = root.into();
         self

@@ -81,6 +81,7 @@ impl Trace {
     }
 
     /// The candidates of each variable, such as `ROCM_PATH`, that is set but leads to nothing usable.
+    #[doc(hidden)]
     pub fn unusable_variables(&self) -> impl Iterator<Item = &Candidate> {
         let is_useless = |candidate: &Candidate| {
             let kind = self.rejection_of(candidate).map(Rejection::kind);

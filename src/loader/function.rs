@@ -10,8 +10,8 @@ use crate::interned::intern;
 
 /// One function of a [`LazyLibrary`]. It lives in a `static`.
 ///
-/// [`lazy_functions!`](crate::lazy_functions) makes one for each declaration. Use it yourself to
-/// write a macro of your own.
+/// [`lazy_functions!`](crate::lazy_functions) makes one for each declaration, and gives it to
+/// the closure `refused`.
 pub struct Function {
     slot: Slot,
     library: &'static LazyLibrary,
@@ -20,6 +20,7 @@ pub struct Function {
 
 impl Function {
     /// The function that C calls `name`.
+    #[doc(hidden)]
     pub const fn new(library: &'static LazyLibrary, name: &'static str) -> Self {
         Self {
             slot: Slot::empty(),
@@ -31,6 +32,7 @@ impl Function {
     /// The function's address, or the status that refuses the call, whose reason
     /// [`LazyLibrary::check`] then gives. After a first success this is one atomic load.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn address(&'static self) -> Result<Address, c_int> {
         match self.slot.get() {
             Some(address) => Ok(address),

@@ -101,6 +101,7 @@ impl Runtime {
     /// The file that [`open_library`](Self::open_library) would load, after the same checks.
     ///
     /// It loads nothing, except when it is asked for hiprtc.
+    #[doc(hidden)]
     pub fn find_library(&self, name: &str) -> Result<PathBuf, Error> {
         let description = describe(name)?;
         match description.packaging {
