@@ -11,6 +11,7 @@ macro_rules! next {
     }};
 }
 
+pub mod leak_warning;
 pub mod libc_calls;
 pub mod libdrm;
 mod paths;
