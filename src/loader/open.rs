@@ -177,6 +177,10 @@ fn error(description: &Description, problem: Problem, installation: &Installatio
 }
 
 fn how_to_install(description: &Description, installation: &Installation) -> String {
+    // cargo-software-gpu sets it, since no package manager adds to its downloads.
+    if let Ok(advice) = std::env::var("ROCM_HIP_SYS_LIBRARY_ADVICE") {
+        return advice;
+    }
     let (package, is_on_windows) = match description.packaging {
         Packaging::Separate {
             package,

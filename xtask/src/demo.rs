@@ -47,12 +47,7 @@ pub fn run() -> Result<()> {
         "Running examples/saxpy.rs on the real HIP {} runtime",
         release.version()?
     );
-    // Its stderr matters only after a failure: on the software GPU, HIP warns of a leak at exit.
-    let output = release
-        .on_software_gpu(examples.program("saxpy")?)?
-        .succeeds()?;
-    print!("{}", output.stdout);
-    Ok(())
+    release.on_software_gpu(examples.program("saxpy")?)?.show()
 }
 
 /// In a package of their own, since `--example` would also compile every dev-dependency.

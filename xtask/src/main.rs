@@ -3,7 +3,6 @@
 mod demo;
 mod hardware;
 mod lint;
-mod software_gpu;
 mod test;
 
 use std::env;
@@ -38,7 +37,7 @@ fn main() -> ExitCode {
 
 fn run(task: &str, arguments: &[OsString]) -> Result<ExitCode> {
     match (task, arguments) {
-        ("software-gpu", _) => return software_gpu::run(arguments),
+        ("software-gpu", _) => return run_on_software_gpu(arguments),
         ("demo", []) => demo::run()?,
         ("test", _) => test::run(arguments)?,
         ("hardware", []) => hardware::run()?,
@@ -53,6 +52,18 @@ fn run(task: &str, arguments: &[OsString]) -> Result<ExitCode> {
         _ => bail!("no task fits these arguments\n\n{USAGE}"),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// cargo-software-gpu, with the checkout's own software GPU and folders.
+fn run_on_software_gpu(arguments: &[OsString]) -> Result<ExitCode> {
+    let setup = cargo_software_gpu::Setup {
+        name: "cargo xtask software-gpu",
+        downloads: &paths::downloads(),
+        scratch: &paths::cache(),
+        scratch_variable: "CARGO_TARGET_DIR",
+        model: &downloads::software_gpu::library,
+    };
+    cargo_software_gpu::run(&setup, arguments)
 }
 
 /// Stays in the current folder, from which the arguments' paths start.

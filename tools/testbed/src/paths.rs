@@ -19,3 +19,8 @@ pub fn downloads() -> PathBuf {
         _ => target().join("downloads"),
     }
 }
+
+/// Stands in for the user's cache folder.
+pub fn cache() -> PathBuf {
+    target().join("cache")
+}

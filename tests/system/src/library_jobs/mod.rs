@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Result;
+use testbed::downloads;
 use testbed::package::Package;
 use testbed::process::{Output, Run};
 use testbed::snapshot::repository_url;
@@ -47,7 +48,7 @@ pub fn tests() -> Vec<Test> {
         the_solver_example_converges,
         the_all_reduce_example_runs,
         jobs_that_cannot_run_show_as_ignored,
-        an_absent_library_names_its_package,
+        an_absent_library_names_its_package_or_option,
     ]);
     tests
 }
@@ -151,11 +152,16 @@ fn jobs_that_cannot_run_show_as_ignored() -> Result<()> {
     list.says("miopen::softmax")?.never_says("blas::").map(drop)
 }
 
-fn an_absent_library_names_its_package() -> Result<()> {
+fn an_absent_library_names_its_package_or_option() -> Result<()> {
+    let release = downloads::fetch("7.2")?;
     for (name, package) in [("gemm", "libhipblas-dev"), ("all_reduce", "librccl-dev")] {
-        let output = on("7.2", "1", name)?.fails()?;
+        let output = release.on_software_gpu(program(name)?)?.fails()?;
         output.says("Install the package")?.says(package)?;
         output.exits_with(1)?;
+
+        let output = on("7.2", "1", name)?.fails()?;
+        output.says("`--hip 7.2-blas`")?.says("`--hip 7.2-libs`")?;
+        output.never_says("Install the package")?;
     }
     Ok(())
 }

@@ -37,6 +37,7 @@ fn every_link_leads_somewhere() -> Result<()> {
         "crates/rocm-libs-sys",
         "crates/hip-doctor",
         "crates/gpu-model",
+        "crates/cargo-software-gpu",
     ]
     .map(|dir| paths::repository().join(dir).join("README.md"));
     let mut broken = Vec::new();

@@ -1,5 +1,8 @@
 //! `cargo xtask software-gpu`, on a user's project outside the checkout.
 
+mod device_data;
+pub mod installed;
+
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::PathBuf;
@@ -16,14 +19,18 @@ use testbed::process::Run;
 
 use crate::harness::{shared, tests, Test};
 use crate::launch::SAXPY_IS_RIGHT;
+use device_data::each_run_adds_the_data_of_its_devices;
 
 pub fn tests() -> Vec<Test> {
     tests![
         a_projects_test_passes_until_its_kernel_is_wrong,
         a_script_runs_on_every_release,
+        an_installed_rocm_takes_the_place_of_a_download,
+        the_warning_of_leaked_signals_alone_is_dropped,
         a_build_script_compiles_and_links_kernels,
         the_command_keeps_its_arguments_and_status,
         bad_options_are_refused,
+        each_run_adds_the_data_of_its_devices,
     ]
 }
 
@@ -123,6 +130,57 @@ fn a_script_runs_on_every_release() -> Result<()> {
     Ok(())
 }
 
+/// conda-forge's release stands for it, since it runs on the machine's own glibc.
+fn an_installed_rocm_takes_the_place_of_a_download() -> Result<()> {
+    let (rocm, package) = (downloads::fetch("6.3")?, Package::with_features(&[])?);
+    package.add_program("examples/saxpy.rs")?;
+    let unused = package.dir().join("downloads");
+    let on_it = || {
+        let mut task = task()?;
+        task.env("XTASK_DOWNLOADS", &unused);
+        task.arg("--rocm").arg(&rocm.prefix);
+        anyhow::Ok(task)
+    };
+    let output = cargo_through(on_it()?, &package, "run").succeeds()?;
+    output.says("HIP 6.3.")?.says(SAXPY_IS_RIGHT)?;
+    ensure!(!unused.exists(), "something was downloaded: {output}");
+
+    let output = on_it()?.args(["--hip", "6.3", "true"]).fails()?;
+    output.says("give one of them").map(drop)
+}
+
+/// It leaves a stream behind, and writes to C's stderr after HIP has shut down.
+const LEAVES_A_STREAM: &str = r#"
+extern "C" {
+    fn atexit(handler: extern "C" fn()) -> i32;
+    fn perror(text: *const u8);
+}
+
+extern "C" fn last_words() {
+    unsafe { perror("last words\0".as_ptr()) }
+}
+
+fn main() {
+    unsafe {
+        atexit(last_words);
+        assert_eq!(rocm_hip_sys::hipStreamCreate(&mut std::ptr::null_mut()), 0);
+    }
+}
+"#;
+
+fn the_warning_of_leaked_signals_alone_is_dropped() -> Result<()> {
+    let package = Package::with_features(&[])?;
+    package.write("src/main.rs", LEAVES_A_STREAM)?;
+    package.cargo("build").succeeds()?;
+    for name in ["6.4", "7.2"] {
+        let output = task_on(name)?
+            .arg(package.program("dependent")?)
+            .succeeds()?;
+        output.says("last words")?.never_says("Signals leaked")?;
+    }
+    Ok(())
+}
+
 /// Such a program needs the release's glibc before its first instruction.
 fn a_build_script_compiles_and_links_kernels() -> Result<()> {
     downloads::fetch(downloads::COMPILER)?;
@@ -167,7 +225,8 @@ fn bad_options_are_refused() -> Result<()> {
         ("--hip -- true", "--hip needs a value"),
         ("--devices 0 -- true", "use a number from 1 to 8"),
         ("--devices 9 -- true", "use a number from 1 to 8"),
-        ("--devices mi100 -- true", "or a list such as gfx90c,gfx908"),
+        ("--devices h100 -- true", "or a list such as gfx90c,gfx908"),
+        ("--rocm no/such/folder -- true", "has no libamdhip64.so"),
         ("--dir no/such/folder -- true", "which is not a folder"),
         ("--gpu 2 -- true", "there is no option --gpu"),
         ("--hip 6.4 --", "name a command to run"),

@@ -5,15 +5,12 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::Result;
-use testbed::clean_env::cargo_in;
-use testbed::downloads::Release;
-use testbed::process::Run;
-use testbed::version::Version;
-use testbed::{files, paths};
 
-use super::{preload, prepend};
+use crate::layout::{self, Glibc, LOADER};
+use crate::variables::prepend;
+use crate::{carried, files};
 
-const LOADER: &str = "ld-linux-x86-64.so.2";
+const SWITCH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libglibc_switch.so"));
 
 /// glibc's and GCC's libraries, by the beginnings of their names.
 const SYSTEM_LIBRARIES: [&str; 13] = [
@@ -32,29 +29,19 @@ const SYSTEM_LIBRARIES: [&str; 13] = [
     "libutil.",
 ];
 
-/// Has `command` run on the newer of the release's glibc and the machine's, which serves both the
-/// release's libraries and the machine's programs.
-pub fn provide(release: &Release, command: &mut Command) -> Result<()> {
-    // Before Debian 13, glibc lay in /lib and the rest in /usr/lib.
-    let dirs = [
-        release.library_dir(),
-        release.prefix.join("../lib/x86_64-linux-gnu"),
-    ];
-    let mut loaders = dirs.iter().map(|dir| dir.join(LOADER));
-    let Some(loader) = loaders.find(|loader| loader.exists()) else {
-        // conda-forge's libraries run on any glibc, and find each other.
+/// Has `command` run on the newer of the download's glibc and the machine's, which serves both the
+/// download's libraries and the machine's programs.
+pub fn provide(prefix: &Path, scratch: &Path, command: &mut Command) -> Result<()> {
+    let Some(Glibc { loader, dirs }) = layout::own_glibc(prefix) else {
         return Ok(());
     };
     if version_of(&loader) <= version_of(&Path::new("/lib64").join(LOADER)) {
-        let links = link_all_but_system_libraries(release, &dirs)?;
+        let links = link_all_but_system_libraries(prefix, &dirs)?;
         prepend(command, "LD_LIBRARY_PATH", &links);
         return Ok(());
     }
-    cargo_in(paths::repository())
-        .args(["build", "--package", "glibc-switch"])
-        .succeeds()?;
-    let switch = paths::target().join("debug/libglibc_switch.so");
-    preload(command, &switch)?;
+    let switch = carried::write(scratch, "libglibc_switch.so", SWITCH)?;
+    prepend(command, "LD_PRELOAD", &switch);
     prepend(command, "LD_AUDIT", &switch);
     command
         .env("GLIBC_SWITCH_LOADER", loader)
@@ -63,15 +50,17 @@ pub fn provide(release: &Release, command: &mut Command) -> Result<()> {
 }
 
 /// `None` if there is no such loader, or one from before glibc 2.33, which has no `--version`.
-fn version_of(loader: &Path) -> Option<Version> {
-    let output = Command::new(loader).arg("--version").capture().ok()?;
-    let first_line = output.stdout.lines().next()?;
-    first_line.rsplit(' ').next()?.parse().ok()
+fn version_of(loader: &Path) -> Option<(u32, u32)> {
+    let output = Command::new(loader).arg("--version").output().ok()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let mut numbers = text.lines().next()?.rsplit(' ').next()?.split('.');
+    let mut next = || numbers.next()?.parse().ok();
+    next().zip(next())
 }
 
 /// Returns a folder of links to the release's libraries. Their own folder also holds its glibc.
-fn link_all_but_system_libraries(release: &Release, dirs: &[PathBuf]) -> Result<PathBuf> {
-    let links = release.prefix.with_file_name("without-glibc");
+fn link_all_but_system_libraries(prefix: &Path, dirs: &[PathBuf]) -> Result<PathBuf> {
+    let links = prefix.with_file_name("without-glibc");
     let _turn = files::lock(&links.join(".lock"))?;
     for entry in dirs.iter().flat_map(fs::read_dir).flatten() {
         let entry = entry?;
@@ -80,7 +69,7 @@ fn link_all_but_system_libraries(release: &Release, dirs: &[PathBuf]) -> Result<
         if !SYSTEM_LIBRARIES.iter().any(is_named) && !link.is_symlink() {
             // Relative, so that the downloads can be moved or restored from a cache.
             let path = entry.path();
-            let in_prefix = path.strip_prefix(&release.prefix)?;
+            let in_prefix = path.strip_prefix(prefix)?;
             files::symlink(Path::new("../usr").join(in_prefix), link)?;
         }
     }

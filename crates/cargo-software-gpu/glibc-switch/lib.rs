@@ -8,10 +8,26 @@
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
-use std::ffi::{c_char, c_int, c_uint, CStr, CString, NulError, OsStr, OsString};
+use std::ffi::{c_char, c_int, c_uint, c_ulong, CStr, CString, NulError, OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::{env, fs, ptr};
+
+// Declared here, so that rustc alone can build this file.
+extern "C" {
+    fn _exit(status: c_int) -> !;
+    fn execve(
+        path: *const c_char,
+        arguments: *const *const c_char,
+        variables: *const *const c_char,
+    ) -> c_int;
+    fn getauxval(kind: c_ulong) -> c_ulong;
+    fn readlinkat(folder: c_int, path: *const c_char, buffer: *mut c_char, size: usize) -> isize;
+    fn strnlen(text: *const c_char, limit: usize) -> usize;
+}
+const AT_BASE: c_ulong = 7;
+const AT_EXECFN: c_ulong = 31;
+const AT_FDCWD: c_int = -100;
 
 const OWN_EXECUTABLE: &str = "/proc/self/exe";
 
@@ -30,7 +46,7 @@ extern "C" fn la_version(_version: c_uint) -> c_uint {
         // There is nowhere to report a closed stderr.
         let _ = writeln!(io::stderr(), "cannot start {loader:?}: {error}");
         // SAFETY: `_exit` has no requirements.
-        unsafe { libc::_exit(127) };
+        unsafe { _exit(127) };
     }
     0
 }
@@ -65,7 +81,7 @@ fn restart_through(loader: &OsStr) -> io::Result<std::convert::Infallible> {
     });
     // `Command::exec` would also reset the handling of SIGPIPE.
     // SAFETY: both lists hold C strings that outlive the call, and end in a null pointer.
-    unsafe { libc::execve(arguments[0], arguments.as_ptr(), variables.as_ptr()) };
+    unsafe { execve(arguments[0], arguments.as_ptr(), variables.as_ptr()) };
     Err(io::Error::last_os_error())
 }
 
@@ -98,7 +114,7 @@ unsafe extern "C" fn restore_audit(_: c_int, _: *mut *mut c_char, variables: *mu
 /// The kernel maps no interpreter when the loader itself is the executable.
 fn was_started_through_a_loader() -> bool {
     // SAFETY: `getauxval` has no requirements.
-    unsafe { libc::getauxval(libc::AT_BASE) == 0 }
+    unsafe { getauxval(AT_BASE) == 0 }
 }
 
 /// Names the program where the kernel would name the loader. Compilers find their files that way,
@@ -111,10 +127,10 @@ unsafe extern "C" fn readlink(path: *const c_char, buffer: *mut c_char, size: us
         let is_own =
             !path.is_null() && CStr::from_ptr(path).to_bytes() == OWN_EXECUTABLE.as_bytes();
         if !is_own || !was_started_through_a_loader() {
-            return libc::readlinkat(libc::AT_FDCWD, path, buffer, size);
+            return readlinkat(AT_FDCWD, path, buffer, size);
         }
-        let program = libc::getauxval(libc::AT_EXECFN) as *const c_char;
-        let length = libc::strnlen(program, size);
+        let program = getauxval(AT_EXECFN) as *const c_char;
+        let length = strnlen(program, size);
         ptr::copy_nonoverlapping(program, buffer, length);
         length as isize
     }
