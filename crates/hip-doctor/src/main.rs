@@ -1,22 +1,21 @@
 //! hip-doctor: says whether HIP works on this machine, and what to do if not.
 
-mod child;
 mod compile;
 mod diagnosis;
 mod driver;
 mod facts;
 mod gpu;
 mod inspect;
-mod json;
-mod library;
+mod json_report;
+mod library_fit;
+mod outcome;
 mod probe;
-mod report;
 mod screen;
 mod search;
 mod shell;
+mod text_report;
 mod variables;
 
-use std::error::Error;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -25,6 +24,7 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser};
 
 use facts::{Facts, Listing};
+use outcome::Outcome;
 use shell::Shell;
 
 /// Says whether AMD's HIP works on this machine, and what to do if not.
@@ -73,10 +73,6 @@ enum Command {
     Probe { request: String },
 }
 
-type Fallible<T> = Result<T, Box<dyn Error>>;
-/// What to print, and whether all is well.
-type Outcome = Fallible<(String, bool)>;
-
 fn main() -> ExitCode {
     let options = Options::parse();
     if options.command.is_some() && (options.json || options.verbose) {
@@ -106,9 +102,9 @@ fn run(options: Options) -> Outcome {
             let facts = Facts::gather(limit);
             let findings = diagnosis::diagnose(&facts);
             let text = if options.json {
-                format!("{:#}\n", json::report(&facts, &findings))
+                format!("{:#}\n", json_report::of(&facts, &findings))
             } else {
-                report::text(&facts, &findings, options.verbose)
+                text_report::of(&facts, &findings, options.verbose)
             };
             Ok((text, facts.is_ready()))
         }
@@ -116,7 +112,7 @@ fn run(options: Options) -> Outcome {
         Some(Command::Compile(options)) => compile::run(options, limit),
         Some(Command::Inspect { file }) => inspect::run(&file, limit),
         Some(Command::Probe { request }) => {
-            child::serve(&serde_json::from_str(&request)?);
+            probe::serve(&serde_json::from_str(&request)?);
             Ok((String::new(), true))
         }
     }

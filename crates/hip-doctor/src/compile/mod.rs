@@ -13,8 +13,8 @@ use rocm_hip_sys::arch::Arch;
 use rocm_hip_sys::build::{self, Build, ErrorKind};
 use rocm_hip_sys::code_object::CodeObject;
 
-use crate::probe::{Answer, Ending, Probe};
-use crate::{child, Fallible, Outcome};
+use crate::outcome::{Fallible, Outcome};
+use crate::probe::{self, Answer, Ending, Probe};
 pub use options::Options;
 use scratch::Scratch;
 use source::Source;
@@ -102,7 +102,7 @@ impl Job<'_> {
             options,
             out: out.clone().into(),
         };
-        let (answers, result) = child::ask(&probe, &[], self.limit);
+        let (answers, result) = probe::ask(&probe, &[], self.limit);
         for answer in answers {
             if let Answer::Log(log) = answer {
                 show_warnings(&log);

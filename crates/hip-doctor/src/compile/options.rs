@@ -7,7 +7,7 @@ use rocm_hip_sys::arch::{self, Arch};
 use rocm_hip_sys::build::Build;
 
 use crate::facts::Listing;
-use crate::Fallible;
+use crate::outcome::Fallible;
 
 #[derive(clap::Args)]
 #[group(skip)]

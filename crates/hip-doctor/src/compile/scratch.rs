@@ -9,7 +9,7 @@ use std::{env, fs, process, thread};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::Fallible;
+use crate::outcome::Fallible;
 
 const POLL: Duration = Duration::from_millis(20);
 const TEMPORARY_DIR: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Fallible;
+use crate::outcome::Fallible;
 
 const MAX_BYTES: u64 = 64 << 20;
 

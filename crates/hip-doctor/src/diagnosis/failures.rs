@@ -1,6 +1,6 @@
 //! A runtime that was found but does not start, and a hiprtc that does not compile.
 
-use super::Diagnosis;
+use super::finding::Diagnosis;
 use crate::gpu;
 use crate::probe::{Ending, Failure, Step};
 use crate::search::{Installation, Verdict};

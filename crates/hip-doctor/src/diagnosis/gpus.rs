@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Diagnosis;
+use super::finding::Diagnosis;
 use crate::driver::{Access, DriverGpu};
 use crate::facts::Listing;
 use crate::gpu::{self, Gpu};

@@ -2,19 +2,10 @@
 
 use std::path::Path;
 
-use super::{Diagnosis, Finding, LINUX_GUIDE, WINDOWS_GUIDE};
-use crate::driver::System;
-use crate::library::State;
+use super::finding::Diagnosis;
+use crate::library_fit::State;
 use crate::search::{Candidate, Installation, Verdict};
 use crate::variables::PATHS;
-
-/// How each distribution installs its own runtime, hiprtc and headers.
-const PACKAGES: [(&str, &str); 4] = [
-    ("debian", "sudo apt install libamdhip64-dev"),
-    ("fedora", "sudo dnf install rocm-hip-devel"),
-    ("arch", "sudo pacman -S hip-runtime-amd"),
-    ("nixos", "nix-shell -p rocmPackages.clr"),
-];
 
 impl Diagnosis<'_> {
     pub(super) fn installation(&mut self) {
@@ -95,35 +86,6 @@ impl Diagnosis<'_> {
         self.found(code, message)
             .fix(format!("{reason}."))
             .note_if(true);
-    }
-
-    /// A finding whose fix is to install `what`.
-    pub(super) fn missing(
-        &mut self,
-        code: &'static str,
-        message: String,
-        what: &str,
-    ) -> &mut Finding {
-        let facts = self.facts;
-        // The distribution's package would not complete an installation from elsewhere.
-        let is_systems = |hip: &Installation| hip.prefix == "/usr";
-        let may_help = facts.listing.search.installation.iter().all(is_systems)
-            && facts.driver.system == System::Linux;
-        let is_ours =
-            |name: &str| may_help && facts.driver.distributions.iter().any(|id| id == name);
-        let finding = self.found(code, message);
-        match PACKAGES.into_iter().find(|(name, _)| is_ours(name)) {
-            _ if facts.is_windows() => {
-                finding.fix(format!("Install AMD's HIP SDK: {WINDOWS_GUIDE}"))
-            }
-            Some((_, command)) => finding
-                .fix(format!(
-                    "Install {what} from AMD ({LINUX_GUIDE}), or from your distribution, whose \
-                     version may be older:"
-                ))
-                .run([command]),
-            None => finding.fix(format!("Install {what}: {LINUX_GUIDE}")),
-        }
     }
 
     fn no_runtime(&mut self) {

@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use rocm_hip_sys::discover::Environment;
 
-use crate::child;
 use crate::gpu::Gpu;
-use crate::probe::{Answer, Failure, Probe};
+use crate::probe::{self, Answer, Failure, Probe};
 use crate::search::Search;
 use crate::variables::FILTERS;
 
@@ -46,7 +45,7 @@ impl Listing {
 
     /// The child's search is `None` if it died while loading.
     fn ask(probe: &Probe, unset: &[&str], limit: Duration) -> (Option<Search>, Self) {
-        let (answers, result) = child::ask(probe, unset, limit);
+        let (answers, result) = probe::ask(probe, unset, limit);
         let (mut search, mut this) = (None, Self::default());
         for answer in answers {
             match answer {

@@ -1,6 +1,6 @@
 //! Which `HSA_OVERRIDE_GFX_VERSION` applies to which GPU.
 
-use super::Facts;
+use super::record::Facts;
 use crate::driver::{DriverGpu, System};
 use crate::variables::{override_for_node, OVERRIDE};
 

@@ -1,28 +1,21 @@
 //! `hip-doctor inspect`: whether this machine can load a code object, and why not.
 
-mod refusal;
+mod file;
+mod why_refused;
 
-use std::collections::HashSet;
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use rocm_hip_sys::arch::{self, Arch};
-use rocm_hip_sys::code_object::{self, CodeObject, ErrorKind, Verified};
 
 use crate::facts::Listing;
 use crate::gpu::Gpu;
-use crate::probe::{Ending, Failure, Probe, Step};
+use crate::outcome::{Fallible, Outcome};
+use crate::probe::{self, Ending, Failure, Probe, Step};
 use crate::screen::Screen;
-use crate::{child, Fallible, Outcome};
-use refusal::Refusal;
-
-/// A code object, as far as it can be judged without a runtime.
-struct File {
-    code: CodeObject,
-    verified: Option<Verified>,
-    damage: Option<String>,
-}
+use file::File;
+use why_refused::{joined, Refusal};
 
 #[derive(Default)]
 struct Verdicts {
@@ -66,30 +59,11 @@ pub fn run(path: &Path, limit: Duration) -> Outcome {
             .refusals
             .push((Refusal::Damaged(damage.clone()), String::new()));
     }
-    refusal::explain(&mut screen, &file.code, &verdicts.refusals);
+    why_refused::explain(&mut screen, &file.code, &verdicts.refusals);
     Ok((
         screen.0,
         verdicts.runs_somewhere || verdicts.refusals.is_empty(),
     ))
-}
-
-impl File {
-    fn read(path: &Path) -> Fallible<Self> {
-        let code = CodeObject::read(path)?;
-        let bytes =
-            fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        let verified = code_object::verify(&bytes);
-        // What is too large or too new to verify may still be sound.
-        let damage = verified
-            .as_ref()
-            .err()
-            .filter(|error| error.kind() == ErrorKind::Damaged);
-        Ok(Self {
-            code,
-            damage: damage.map(ToString::to_string),
-            verified: verified.ok(),
-        })
-    }
 }
 
 fn load_on_each(path: &Path, gpus: &[Gpu], limit: Duration) -> Vec<Result<(), Failure>> {
@@ -98,7 +72,7 @@ fn load_on_each(path: &Path, gpus: &[Gpu], limit: Duration) -> Vec<Result<(), Fa
             file: Some(path.into()),
             device: gpu.index,
         };
-        thread::spawn(move || child::ask(&probe, &[], limit).1)
+        thread::spawn(move || probe::ask(&probe, &[], limit).1)
     };
     let loads: Vec<_> = gpus.iter().map(start).collect();
     let finish = |load: thread::JoinHandle<_>| load.join().expect("asking does not panic");
@@ -111,7 +85,7 @@ fn loads_nothing(gpu: &Gpu, limit: Duration) -> bool {
         file: None,
         device: gpu.index,
     };
-    let outcome = child::ask(&probe, &[], limit).1;
+    let outcome = probe::ask(&probe, &[], limit).1;
     outcome.is_err_and(|failure| failure.step == Step::Launch)
 }
 
@@ -178,11 +152,4 @@ fn compare_with_driver(file: &File, screen: &mut Screen) -> Verdicts {
         screen.row("Driver", &format!("{}: {verdict}", gpu.arch()));
     }
     verdicts
-}
-
-/// Each name once, in order.
-pub fn joined(names: impl Iterator<Item = String>, separator: &str) -> String {
-    let mut seen = HashSet::new();
-    let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
-    names.join(separator)
 }

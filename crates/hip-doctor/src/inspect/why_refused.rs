@@ -1,9 +1,9 @@
 //! Why a runtime refused a code object, and how to build one that it takes.
 
 use rocm_hip_sys::arch::Arch;
-use rocm_hip_sys::code_object::{CodeObject, Format, Verified};
+use rocm_hip_sys::code_object::{CodeObject, Verified};
 
-use super::{joined, File};
+use super::file::File;
 use crate::screen::Screen;
 
 #[derive(Clone, PartialEq)]
@@ -18,17 +18,6 @@ pub enum Refusal {
     Unknown,
     NotTried,
     LoadsNothing,
-}
-
-impl File {
-    fn code_for(&self, device: &Arch) -> Vec<&Arch> {
-        let all = self.code.archs().iter();
-        all.filter(|built| built.runs_on(device)).collect()
-    }
-
-    fn is_compressed(&self) -> bool {
-        self.code.format() == Format::CompressedBundle
-    }
 }
 
 impl Refusal {
@@ -147,4 +136,11 @@ pub fn explain(screen: &mut Screen, code: &CodeObject, refusals: &[(Refusal, Str
             ));
         }
     }
+}
+
+/// Each name once, in order.
+pub fn joined(names: impl Iterator<Item = String>, separator: &str) -> String {
+    let mut seen = HashSet::new();
+    let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
+    names.join(separator)
 }

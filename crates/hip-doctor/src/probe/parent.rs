@@ -1,17 +1,16 @@
-//! Runs a probe in a child process, because a real runtime may crash, hang or print.
+//! The parent's side: starts a child, and collects its answers until it ends or hangs.
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{self, Child, Command, ExitStatus, Stdio};
+use std::io::{self, BufRead, BufReader, Read};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::probe::{Answer, Ending, Failure, Probe, Step};
+use super::child::kill_group;
+use super::protocol::{Answer, Ending, Failure, Probe, Step, MARK};
 
-/// Begins each answer. Every other line of a child is the runtime's.
-const MARK: &str = "hip-doctor answers ";
 const LONGEST_LINE: u64 = 16 << 20;
 const POLL: Duration = Duration::from_millis(5);
 /// How long a child gets to die, and its last words to arrive. A stuck GPU can delay both for ever.
@@ -143,42 +142,4 @@ fn stop(mut child: Child) {
     while matches!(child.try_wait(), Ok(None)) && Instant::now() < deadline {
         thread::sleep(POLL);
     }
-}
-
-/// Ends a child together with whatever the runtime started in it.
-#[cfg_attr(not(unix), allow(unused_variables))]
-fn kill_group(leader: u32) {
-    #[cfg(unix)]
-    // SAFETY: it takes numbers only. No group has this number unless that child leads it.
-    unsafe {
-        libc::kill(-(leader as libc::pid_t), libc::SIGKILL);
-    }
-}
-
-/// The child's side: runs `probe`, and outlives neither its answer nor the parent.
-pub fn serve(probe: &Probe) {
-    #[cfg(unix)]
-    // SAFETY: the limit is only read. An expected crash must leave no core file.
-    unsafe {
-        libc::setrlimit(
-            libc::RLIMIT_CORE,
-            &libc::rlimit {
-                rlim_cur: 0,
-                rlim_max: 0,
-            },
-        );
-    }
-    thread::spawn(|| {
-        // Writing fails once the parent is gone. To wait on stdin would block LoadLibrary on Windows.
-        while io::stdout().write_all(b"\n").is_ok() {
-            thread::sleep(Duration::from_millis(200));
-        }
-        kill_group(process::id());
-        process::abort();
-    });
-    probe.run(|answer| {
-        // The runtime may have left a line unfinished.
-        let line = format!("\n{MARK}{}\n", serde_json::json!(answer));
-        let _ = io::stdout().write_all(line.as_bytes());
-    });
 }

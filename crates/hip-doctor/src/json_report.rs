@@ -7,7 +7,7 @@ use serde_json::{json, Value};
 use crate::diagnosis::Finding;
 use crate::facts::Facts;
 
-pub fn report(facts: &Facts, findings: &[Finding]) -> Value {
+pub fn of(facts: &Facts, findings: &[Finding]) -> Value {
     let text = |path: &OsString| path.to_string_lossy().into_owned();
     let search = &facts.listing.search;
     let installation = search.installation.as_ref().map(|hip| {

@@ -1,6 +1,7 @@
 //! Why HIP cannot reach the GPU through its driver.
 
-use super::{Diagnosis, WINDOWS_GUIDE};
+use super::finding::Diagnosis;
+use super::install_advice::WINDOWS_GUIDE;
 use crate::driver::{Access, System};
 use crate::variables::DXG_DETECTION;
 

@@ -1,6 +1,6 @@
 //! The findings for faults that lie neither in the release nor in a GPU.
 
-use super::Diagnosis;
+use super::finding::Diagnosis;
 use crate::facts::Cause;
 
 impl Diagnosis<'_> {

@@ -7,15 +7,15 @@ use clap::builder::styling::{AnsiColor, Style};
 
 use crate::diagnosis::Finding;
 use crate::driver::System;
-use crate::facts::{Cause, Facts, REFERENCE_ARCH};
+use crate::facts::{Cause, Facts};
 use crate::gpu::{self, Gpu};
-use crate::library::State;
-use crate::probe::{Failure, Step};
+use crate::library_fit::State;
+use crate::probe::{Failure, Step, REFERENCE_ARCH};
 use crate::screen::Screen;
 use crate::search::{Candidate, Installation, Verdict};
 use crate::variables::{self, DEVICE_LIBRARIES, DXG_DETECTION, FILTERS, OVERRIDE, PATHS};
 
-pub fn text(facts: &Facts, findings: &[Finding], verbose: bool) -> String {
+pub fn of(facts: &Facts, findings: &[Finding], verbose: bool) -> String {
     let mut screen = Screen::default();
     let search = &facts.listing.search;
     let place = |place: &Candidate| {

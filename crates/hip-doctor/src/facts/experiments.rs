@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
 
-use super::Facts;
-use crate::child;
-use crate::probe::{Ending, Probe};
+use super::record::{Cause, Facts};
+use crate::probe::{self, Ending, Probe};
 
 /// The variables that name the temporary folder, in the order in which LLVM reads them.
 const TEMP_VARIABLES: &[&str] = if cfg!(windows) {
@@ -15,24 +14,7 @@ const TEMP_VARIABLES: &[&str] = if cfg!(windows) {
     &["TMPDIR", "TMP", "TEMP", "TEMPDIR"]
 };
 
-#[derive(Clone)]
-pub enum Cause {
-    /// The compiler library, which both the runtime and hiprtc need, does not load. With the reason.
-    NoComgr(String),
-    NoTempDir {
-        dir: PathBuf,
-        exists: bool,
-        /// The variable that names it, or else the one that could name another.
-        variable: &'static str,
-        /// Unsetting these leads to a usable folder. It is empty if none would be usable.
-        to_unset: Vec<&'static str>,
-    },
-    NoWorkingDir,
-    /// HIP works once these are unset.
-    Variables(Vec<String>),
-}
-
-pub fn find(facts: &Facts, limit: Duration) -> Option<Cause> {
+pub fn find_cause(facts: &Facts, limit: Duration) -> Option<Cause> {
     if facts.is_ready() {
         return None;
     }
@@ -56,7 +38,7 @@ pub fn find(facts: &Facts, limit: Duration) -> Option<Cause> {
 
 /// The fewest variables without which `probe` succeeds.
 fn variables(facts: &Facts, probe: &Probe, limit: Duration) -> Option<Cause> {
-    let works_without = |names: &[&str]| child::ask(probe, names, limit).1.is_ok();
+    let works_without = |names: &[&str]| probe::ask(probe, names, limit).1.is_ok();
     let mut guilty = facts.variables.suspects();
     // A fault that comes and goes must not be blamed on a variable.
     if guilty.is_empty() || !works_without(&guilty) || works_without(&[]) {

@@ -1,6 +1,6 @@
 //! When `HSA_OVERRIDE_GFX_VERSION` does harm, and when it would help.
 
-use super::Diagnosis;
+use super::finding::Diagnosis;
 use crate::driver::DriverGpu;
 use crate::gpu;
 use crate::variables::{override_for_node, OVERRIDE};
