@@ -1,6 +1,7 @@
 //! Text for a terminal, in two columns.
 
 use clap::builder::styling::{AnsiColor, Style};
+use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 
 const WIDTH: usize = 80;
 const MARGIN: usize = 11;
@@ -23,25 +24,14 @@ impl Screen {
 
     /// Breaks lines between words only, so that paths and addresses stay in one piece.
     pub fn styled_row(&mut self, style: Style, label: &str, text: &str) {
-        self.0 += &format!("{style}{label:MARGIN$}{style:#}");
-        let mut column = MARGIN;
-        for word in text.split_inclusive([' ', '\n']) {
-            let (ends_line, word) = (
-                word.ends_with('\n'),
-                printable(word.trim_end_matches([' ', '\n'])),
-            );
-            let length = word.chars().count();
-            if column > MARGIN && column + 1 + length > WIDTH {
-                self.0 += &format!("\n{:MARGIN$}", "");
-                column = MARGIN;
-            } else if column > MARGIN {
-                self.0.push(' ');
-                column += 1;
-            }
-            self.0 += &word;
-            column = if ends_line { WIDTH } else { column + length };
-        }
-        self.0.push('\n');
+        let options = textwrap::Options::new(WIDTH - MARGIN)
+            .break_words(false)
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation)
+            .wrap_algorithm(WrapAlgorithm::FirstFit);
+        let text = Vec::from_iter(text.lines().map(printable)).join("\n");
+        let text = textwrap::wrap(&text, options).join(&format!("\n{:MARGIN$}", ""));
+        self.0 += &format!("{style}{label:MARGIN$}{style:#}{text}\n");
     }
 
     pub fn command(&mut self, command: &str) {
@@ -60,4 +50,18 @@ fn printable(text: &str) -> String {
         }
     };
     text.chars().map(escaped).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_keeps_paths_whole_and_obeys_no_escape() {
+        let path = "/opt/rocm-7.2".repeat(6);
+        let mut screen = Screen::default();
+        screen.styled_row(Style::new(), "HIP", &format!("is in {path} now\r\n\x1b[2J"));
+        let expected = ["is in", &path, "now", "\\u{1b}[2J"].join("\n           ");
+        assert_eq!(screen.0, format!("HIP        {expected}\n"));
+    }
 }

@@ -47,27 +47,27 @@ impl Shell {
     }
 }
 
+/// The line is also shown on a terminal and put into JSON. So `printf` makes the bytes that are not
+/// printable text, which no quotes of sh can spell.
 fn quote_for_sh(value: &[u8]) -> String {
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+,".contains(byte);
-    if !value.is_empty() && value.iter().all(is_plain) {
-        return String::from_utf8_lossy(value).into_owned();
-    }
-    let spelled = |byte: u8| format!(r#"'"$(printf '\{byte:03o}')"'"#);
-    let mut quoted = String::new();
+    let quoted = |text: &str| shlex::try_quote(text).expect("NUL is spelled").into_owned();
+    let spelled = |byte: &u8| format!(r#""$(printf '\{byte:03o}')""#);
+    // A substitution would drop a line break.
+    let is_unprintable = |letter: char| letter.is_ascii_control() && letter != '\n';
+    let mut word = String::new();
     for chunk in value.utf8_chunks() {
-        for character in chunk.valid().chars() {
-            match character {
-                '\'' => quoted += r"'\''",
-                // A substitution would drop a line break.
-                _ if character.is_ascii_control() && character != '\n' => {
-                    quoted += &spelled(character as u8)
-                }
-                _ => quoted.push(character),
-            }
+        for run in chunk.valid().split_inclusive(is_unprintable) {
+            let (text, rest) = run.split_at(run.trim_end_matches(is_unprintable).len());
+            word += &quoted(text);
+            word.extend(rest.as_bytes().iter().map(spelled));
         }
-        quoted.extend(chunk.invalid().iter().copied().map(spelled));
+        word.extend(chunk.invalid().iter().map(spelled));
     }
-    format!("'{quoted}'")
+    if word.is_empty() {
+        quoted("")
+    } else {
+        word
+    }
 }
 
 /// In ASCII only: PowerShell reads a pipe in the console's code page, and takes curly quotes for quotes.

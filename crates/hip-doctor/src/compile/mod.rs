@@ -56,11 +56,11 @@ impl Job<'_> {
     /// The code object, or else the part of the toolchain that is missing.
     fn with_clang(&self) -> Fallible<Result<PathBuf, build::Error>> {
         let mut build = Build::new();
-        if self.source.is_utf16 {
+        if self.source.is_plain {
+            build.file(&self.options.file);
+        } else {
             let copy = self.source.copy_into(self.scratch)?;
             build.file(copy).flag(self.source.folder_flag("-iquote"));
-        } else {
-            build.file(&self.options.file);
         }
         // Behind the system's folders, so that a neighbouring time.h does not hide theirs.
         let built = (build.flag(self.source.folder_flag("-idirafter")))

@@ -2,7 +2,10 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::outcome::Fallible;
 
@@ -14,22 +17,19 @@ pub const COPY: &str = "hip-doctor-source.hip";
 pub struct Source {
     name: String,
     folder: PathBuf,
-    /// Without a byte order mark.
+    /// Decoded, and without a byte order mark.
     text: Vec<u8>,
-    /// clang cannot read such a file itself.
-    pub is_utf16: bool,
+    /// Whether the file holds just `text`, so that clang can read it in place.
+    pub is_plain: bool,
 }
 
 impl Source {
     pub fn read(file: &Path) -> Fallible<Self> {
         let name = file.display().to_string();
         let bytes = read(file).map_err(|error| format!("cannot read {name}: {error}"))?;
-        let from_utf16 = decode_utf16(&bytes);
-        let is_utf16 = from_utf16.is_some();
-        let text = from_utf16.map_or(bytes, String::into_bytes);
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+        let text = decode(&bytes)?;
         if text.contains(&0) {
-            return Err(format!("{name} is not source text; save it as UTF-8").into());
+            return Err(format!("{name} is not source text, or is UTF-16 without a byte order mark; save it as UTF-8").into());
         }
         if text.trim_ascii().is_empty() {
             return Err(format!("{name} is empty; name the kernel's source").into());
@@ -37,8 +37,8 @@ impl Source {
         let absolute = std::path::absolute(file)?;
         Ok(Self {
             folder: absolute.parent().unwrap_or(&absolute).to_owned(),
-            text: text.to_vec(),
-            is_utf16,
+            is_plain: text == bytes,
+            text,
             name,
         })
     }
@@ -77,13 +77,49 @@ fn read(file: &Path) -> Fallible<Vec<u8>> {
     Ok(fs::read(file)?)
 }
 
-/// Notepad and PowerShell's `>` write UTF-16.
-fn decode_utf16(bytes: &[u8]) -> Option<String> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, ..] => u16::from_be_bytes,
-        _ => return None,
-    };
-    let units = bytes.chunks(2).map(|pair| pair.try_into().ok().map(unit));
-    String::from_utf16(&units.collect::<Option<Vec<_>>>()?).ok()
+/// Follows a byte order mark, which Notepad and PowerShell's `>` write. Other bytes stay as they
+/// are, since a compiler takes an old comment or string that is not UTF-8.
+fn decode(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes)
+        .read_to_end(&mut text)?;
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text_of(bytes: &[u8]) -> Fallible<Vec<u8>> {
+        let file = tempfile::NamedTempFile::new()?;
+        fs::write(&file, bytes)?;
+        Ok(Source::read(file.path())?.text)
+    }
+
+    fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(order).collect()
+    }
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding() {
+        let (text, marked) = ("// Größe 𝛑\r\n", "\u{feff}// Größe 𝛑\r\n");
+        for bytes in [
+            text.into(),
+            marked.into(),
+            utf16(marked, u16::to_le_bytes),
+            utf16(marked, u16::to_be_bytes),
+        ] {
+            assert_eq!(text_of(&bytes).unwrap(), text.as_bytes());
+        }
+    }
+
+    #[test]
+    fn nothing_is_guessed_without_one() {
+        assert_eq!(text_of(b"'\xe9'").unwrap(), b"'\xe9'");
+        let error = text_of(&utf16("int x;", u16::to_le_bytes)).unwrap_err();
+        assert!(error.to_string().ends_with("save it as UTF-8"), "{error}");
+    }
 }
