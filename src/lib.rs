@@ -82,6 +82,8 @@ pub mod build;
 #[cfg(feature = "code-object")]
 pub mod code_object;
 pub mod discover;
+#[doc(hidden)]
+pub mod gfx;
 pub mod library;
 pub mod rtc;
 pub mod topics;

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use super::{processors, Arch};
-use crate::topology;
+use super::name::Arch;
+use crate::{gfx, topology};
 
 /// A GPU that the kernel driver lists. See [`driver_gpus`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,8 +68,7 @@ pub fn driver_gpus_under(root: impl AsRef<Path>) -> io::Result<Vec<DriverGpu>> {
 }
 
 fn named(gpu: &topology::Gpu) -> Option<DriverGpu> {
-    let version = gpu.version;
-    let name = processors::name_of_version(version / 10_000, version / 100 % 100, version % 100)?;
+    let name = gfx::name_of_driver_version(gpu.version)?;
     Some(DriverGpu {
         node: gpu.node,
         arch: name.parse().ok()?,

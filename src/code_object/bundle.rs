@@ -1,7 +1,8 @@
 //! Clang offload bundles: a magic string, a count, then each entry's offset, size and ID.
 
+use super::checked_bytes::Input;
 use super::error::{check_limit, check_range, Problem};
-use super::{foreign, target, Input};
+use super::{arch_encoding, foreign};
 use crate::arch::Arch;
 
 pub(super) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -66,7 +67,7 @@ fn arch_of_entry(id: &[u8]) -> Result<Option<Arch>, Problem> {
         return Ok(None);
     };
     let unknown = || Problem::Unsupported(format!("the target {id:?}"));
-    target::after_triple(triple)
-        .map(|text| target::from_text(text).ok_or_else(unknown))
+    arch_encoding::after_triple(triple)
+        .map(|text| arch_encoding::from_text(text).ok_or_else(unknown))
         .transpose()
 }

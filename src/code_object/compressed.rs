@@ -7,8 +7,8 @@ use object::ReadRef;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder, StreamingDecoder};
 
 use super::bundle::{self, HEAD_BYTES};
+use super::checked_bytes::Input;
 use super::error::{check_limit, check_range, Problem};
-use super::Input;
 use crate::arch::Arch;
 
 pub(super) const MAGIC: &[u8] = b"CCOB";

@@ -4,8 +4,9 @@ use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, NoteIterator, ProgramHeader, SectionHeader};
 use object::{LittleEndian as Le, ReadRef};
 
+use super::checked_bytes::Input;
 use super::error::{check_limit, check_range, Problem};
-use super::{foreign, target, Input};
+use super::{arch_encoding, foreign};
 use crate::arch::Arch;
 
 pub(super) const MAGIC: &[u8] = b"\x7fELF";
@@ -32,8 +33,8 @@ pub(super) fn arch<'a>(input: Input<impl ReadRef<'a>>) -> Result<Arch, Problem> 
     // The ABI version is the code object version less two.
     let arch = match header.e_ident.abi_version {
         0 => return Err(Problem::Unsupported("code object version 2".into())),
-        1 => target::from_version_3_flags(flags),
-        _ => target::from_flags(flags),
+        1 => arch_encoding::from_version_3_flags(flags),
+        _ => arch_encoding::from_flags(flags),
     };
     arch.ok_or_else(|| Problem::Unsupported(format!("the processor with ELF flags {flags:#x}")))
 }
@@ -123,5 +124,5 @@ fn arch_in_metadata(metadata: &[u8]) -> Option<Arch> {
         _ => return None,
     };
     let text = std::str::from_utf8(rest.get(..len.into())?).ok()?;
-    target::from_text(target::after_triple(text)?)
+    arch_encoding::from_text(arch_encoding::after_triple(text)?)
 }

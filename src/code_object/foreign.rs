@@ -49,7 +49,7 @@ pub(super) fn is_bitcode(bytes: &[u8]) -> bool {
 }
 
 fn is_text(head: &[u8]) -> bool {
-    let utf16 = head.starts_with(b"\xff\xfe");
+    let utf16 = matches!(head, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let printable = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
     utf16 || head.iter().all(printable)
 }

@@ -1,18 +1,25 @@
 //! The thorough check: all of a file is unpacked, and the code for each GPU is looked at.
 
-use super::error::Problem;
-use super::{bundle, compressed, elf, CodeObject, Error, Format, Input};
+use super::checked_bytes::Input;
+use super::error::{Error, Problem};
+use super::summary::{CodeObject, Format};
+use super::{bundle, compressed, elf};
 use crate::arch::Arch;
 
-/// What [`verify`] learned, beyond the format and the architectures. Both versions decide which
-/// releases of HIP can load the file.
+/// The versions of formats that decide which releases of HIP can load a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Verified {
+pub struct Versions {
     compression_version: Option<u16>,
     code_object_versions: Vec<(Arch, u32)>,
 }
 
-impl Verified {
+impl Versions {
+    /// Checks the file as [`verify`] does.
+    pub fn of(bytes: &[u8]) -> Result<Self, Error> {
+        let code = CodeObject::parse(bytes)?;
+        contents(&code, bytes).map_err(|problem| Error::new(None, problem))
+    }
+
     /// The version of a compressed bundle's header, or `None` if the file is not compressed.
     pub fn compression_version(&self) -> Option<u16> {
         self.compression_version
@@ -41,16 +48,15 @@ impl Verified {
 /// # Errors
 ///
 /// As [`CodeObject::parse`], or the code for one of the GPUs is damaged.
-pub fn verify(bytes: &[u8]) -> Result<Verified, Error> {
-    let code = CodeObject::parse(bytes)?;
-    contents(&code, bytes).map_err(|problem| Error::new(None, problem))
+pub fn verify(bytes: &[u8]) -> Result<(), Error> {
+    Versions::of(bytes).map(drop)
 }
 
-fn contents(code: &CodeObject, bytes: &[u8]) -> Result<Verified, Problem> {
-    let (compression_version, code_object_versions) = match code.format {
+fn contents(code: &CodeObject, bytes: &[u8]) -> Result<Versions, Problem> {
+    let (compression_version, code_object_versions) = match code.format() {
         Format::Elf => {
             let version = |arch: &Arch| Ok((arch.clone(), checked_version(arch, bytes)?));
-            let versions = code.archs.iter().map(version);
+            let versions = code.archs().iter().map(version);
             (None, versions.collect::<Result<_, Problem>>()?)
         }
         Format::Bundle => (None, versions_in_bundle(bytes)?),
@@ -59,7 +65,7 @@ fn contents(code: &CodeObject, bytes: &[u8]) -> Result<Verified, Problem> {
             (Some(version), versions_in_bundle(&bundle)?)
         }
     };
-    Ok(Verified {
+    Ok(Versions {
         compression_version,
         code_object_versions,
     })

@@ -1,7 +1,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rocm_hip_sys::arch::{parse_list, Arch};
+use rocm_hip_sys::arch::{parse_list, Arch, Request};
 
 use crate::arch;
 
@@ -26,6 +26,20 @@ fn text_without_names_is_an_empty_list() {
     for text in ["", "\"\"", " ;,\r\n"] {
         assert_eq!(parse_list(text), Ok(vec![]));
     }
+}
+
+#[test]
+fn native_is_a_word_of_a_request_like_any_other() {
+    for (lists, named) in [
+        (&["\"Native\"\r"][..], ""),
+        (&["gfx90a;native", "NATIVE gfx90a,gfx942"], "gfx90a gfx942"),
+    ] {
+        let lists = Vec::from_iter(lists.iter().map(|list| list.to_string()));
+        let request = Request::parse(&lists).unwrap();
+        assert!(request.has_native);
+        assert_eq!(Ok(request.named), parse_list(named));
+    }
+    assert!(!Request::parse(&["gfx90a".into()]).unwrap().has_native);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod driver;
 mod lists;
 mod names;
+mod processors;
 
 use rocm_hip_sys::arch::Arch;
 

@@ -25,8 +25,7 @@ fn names_print_in_canonical_form() {
 fn accessors_take_a_name_apart() {
     let device = arch("gfx908:xnack-:sramecc+");
     assert_eq!(device.processor(), "gfx908");
-    let features: Vec<_> = device.features().collect();
-    assert_eq!(features, [("sramecc", true), ("xnack", false)]);
+    assert_eq!(device.feature("xnack"), Some(false));
     assert_eq!(device.feature("sramecc"), Some(true));
     assert_eq!(arch("gfx908").feature("sramecc"), None);
     assert!(!device.is_generic());

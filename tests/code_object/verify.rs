@@ -1,4 +1,4 @@
-use rocm_hip_sys::code_object::{verify, CodeObject, ErrorKind};
+use rocm_hip_sys::code_object::{verify, CodeObject, ErrorKind, Versions};
 
 use crate::inputs::*;
 
@@ -14,7 +14,7 @@ fn compiler_output_is_intact_and_tells_its_versions() {
         (COMPRESSED_V3, Some(3), 6),
         (&compressed(1, ZLIB, &old), Some(1), 4),
     ] {
-        let verified = verify(bytes).unwrap();
+        let verified = Versions::of(bytes).unwrap();
         assert_eq!(verified.compression_version(), compression);
         for arch in CodeObject::parse(bytes).unwrap().archs() {
             assert_eq!(verified.code_object_version(arch), Some(version));
@@ -70,7 +70,7 @@ fn spirv_need_not_be_elf() {
         &["hip-spirv64-amd-amdhsa--amdgcnspirv"],
         b"\x03\x02\x23\x07",
     );
-    let version = verify(&file)
+    let version = Versions::of(&file)
         .unwrap()
         .code_object_version(&"amdgcnspirv".parse().unwrap());
     assert_eq!(version, None);

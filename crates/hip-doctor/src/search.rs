@@ -4,14 +4,14 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use rocm_hip_sys::discover::{self, RejectionKind, Source, Trace};
+use rocm_hip_sys::gfx::releases::{self, Release};
 use serde::{Deserialize, Serialize};
 
 /// Paths are `OsString`s because serde refuses a `PathBuf` that is not UTF-8.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Installation {
     pub version: String,
-    /// The major and minor version. An unknown minor counts as 0.
-    pub release: (u32, u32),
+    pub release: Release,
     pub source: String,
     pub prefix: OsString,
     pub runtime: OsString,
@@ -27,7 +27,7 @@ impl Installation {
     fn of(hip: &discover::Installation) -> Self {
         Self {
             version: hip.version().to_string(),
-            release: (hip.version().major(), hip.version().minor().unwrap_or(0)),
+            release: releases::of(hip.version()),
             source: hip.source().to_string(),
             prefix: hip.prefix().into(),
             runtime: hip.runtime_library().into(),

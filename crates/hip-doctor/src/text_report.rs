@@ -4,11 +4,12 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
+use rocm_hip_sys::gfx;
 
 use crate::diagnosis::Finding;
 use crate::driver::System;
 use crate::facts::{Cause, Facts};
-use crate::gpu::{self, Gpu};
+use crate::gpu::Gpu;
 use crate::library_fit::State;
 use crate::probe::{Failure, Step, REFERENCE_ARCH};
 use crate::screen::Screen;
@@ -166,8 +167,8 @@ fn effect_of_override(facts: &Facts, name: &str, value: &str) -> String {
     if let Some(reason) = facts.why_override_is_idle(name) {
         return reason;
     }
-    let Some(processor) = gpu::overridden_as(value) else {
-        return "is not three numbers".into();
+    let Some(processor) = gfx::name_of_override(value) else {
+        return "is not the three numbers of a GPU".into();
     };
     let gpus = match facts.overridden_by(name)[..] {
         [gpu] => format!("the {}", gpu.arch),

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::env;
 
+pub use rocm_hip_sys::gfx::OVERRIDE;
+
 pub const PATHS: [&str; 4] = ["ROCM_PATH", "HIP_PATH", "ROCM_HOME", "HIP_CLANG_PATH"];
 pub const FILTERS: [&str; 4] = [
     "ROCR_VISIBLE_DEVICES",
@@ -10,7 +12,6 @@ pub const FILTERS: [&str; 4] = [
     "CUDA_VISIBLE_DEVICES",
     "GPU_DEVICE_ORDINAL",
 ];
-pub const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 pub const DXG_DETECTION: &str = "HSA_ENABLE_DXG_DETECTION";
 pub const DEVICE_LIBRARIES: &str = "HIP_DEVICE_LIB_PATH";
 

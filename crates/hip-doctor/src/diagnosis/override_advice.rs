@@ -1,5 +1,7 @@
 //! When `HSA_OVERRIDE_GFX_VERSION` does harm, and when it would help.
 
+use rocm_hip_sys::gfx;
+
 use super::finding::Diagnosis;
 use crate::driver::DriverGpu;
 use crate::gpu;
@@ -34,10 +36,11 @@ impl Diagnosis<'_> {
     fn harmful_override(&mut self, name: &str, all_work: bool) -> bool {
         let (facts, shell) = (self.facts, self.shell);
         let value = facts.variables.get(name).unwrap_or_default();
-        let Some(processor) = gpu::overridden_as(value) else {
+        let Some(processor) = gfx::name_of_override(value) else {
             if !facts.is_ready() {
-                let message =
-                    format!("{name} is {value:?}, but must be three numbers, such as 10.3.0.");
+                let message = format!(
+                    "{name} is {value:?}, but must be the three numbers of a GPU, such as 10.3.0."
+                );
                 self.found("override_wrong", message)
                     .fix("Remove it:")
                     .run([shell.unset(name)]);
@@ -94,7 +97,7 @@ impl Diagnosis<'_> {
             names = own.iter().map(|gpu| override_for_node(gpu.node)).collect();
         } else if others
             .iter()
-            .any(|gpu| !gpu::can_run_as(&gpu.arch, processor))
+            .any(|gpu| !gpu::can_run_as(&gpu.arch, &processor))
         {
             advice += " Before HIP 6.3 the variable applies to every GPU, so hide the others with ROCR_VISIBLE_DEVICES.";
         }

@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 
 use rocm_hip_sys::arch::Arch;
-use rocm_hip_sys::code_object::{self, CodeObject, ErrorKind, Format, Verified};
+use rocm_hip_sys::code_object::{CodeObject, ErrorKind, Format, Versions};
 
 use crate::outcome::Fallible;
 
 /// A code object, as far as it can be judged without a runtime.
 pub struct File {
     pub code: CodeObject,
-    pub verified: Option<Verified>,
+    pub versions: Option<Versions>,
     pub damage: Option<String>,
 }
 
@@ -20,16 +20,16 @@ impl File {
         let code = CodeObject::read(path)?;
         let bytes =
             fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        let verified = code_object::verify(&bytes);
+        let versions = Versions::of(&bytes);
         // What is too large or too new to verify may still be sound.
-        let damage = verified
+        let damage = versions
             .as_ref()
             .err()
             .filter(|error| error.kind() == ErrorKind::Damaged);
         Ok(Self {
             code,
             damage: damage.map(ToString::to_string),
-            verified: verified.ok(),
+            versions: versions.ok(),
         })
     }
 

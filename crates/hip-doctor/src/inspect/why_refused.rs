@@ -1,7 +1,8 @@
 //! Why a runtime refused a code object, and how to build one that it takes.
 
 use rocm_hip_sys::arch::Arch;
-use rocm_hip_sys::code_object::{CodeObject, Verified};
+use rocm_hip_sys::code_object::{CodeObject, Versions};
+use rocm_hip_sys::gfx::releases::{self, Release};
 
 use super::file::File;
 use crate::screen::Screen;
@@ -22,27 +23,29 @@ pub enum Refusal {
 
 impl Refusal {
     /// The causes of a refusal that hold for this release in general.
-    pub(super) fn certain(file: &File, device: &Arch, release: (u32, u32)) -> Vec<Self> {
+    pub(super) fn certain(file: &File, device: &Arch, release: Release) -> Vec<Self> {
         let fitting = file.code_for(device);
         if fitting.is_empty() {
             return vec![Self::NoCode];
         }
         let is_generic = fitting.iter().all(|built| built.is_generic());
-        let verified = file.verified.as_ref();
-        let compression = verified.and_then(Verified::compression_version);
+        let known = file.versions.as_ref();
+        let compression = known.and_then(Versions::compression_version);
         let versions = fitting
             .iter()
-            .filter_map(|built| verified?.code_object_version(built));
+            .filter_map(|built| known?.code_object_version(built));
         let too_new = versions
             .min()
-            .filter(|&version| version >= 6 && release < (6, 3));
+            .filter(|&version| version >= 6 && release < releases::CODE_OBJECT_VERSION_6);
+        let unpacks = release >= releases::COMPRESSED_BUNDLE;
+        let unpacks_only_version_2 = unpacks && release < releases::COMPRESSED_BUNDLE_VERSION_3;
         let causes = [
-            (file.is_compressed() && release.0 < 6)
+            (file.is_compressed() && !unpacks)
                 .then_some(Self::Compressed("HIP 5 cannot load those")),
-            (compression >= Some(3) && release.0 == 6).then_some(Self::Compressed(
+            (compression >= Some(3) && unpacks_only_version_2).then_some(Self::Compressed(
                 "its format is version 3, and most builds of HIP 6 read only version 2",
             )),
-            (is_generic && release < (6, 4))
+            (is_generic && release < releases::GENERIC_TARGETS)
                 .then_some(Self::Generic("those need HIP 6.4 or later")),
             too_new.filter(|_| !is_generic).map(Self::CodeObjectVersion),
         ];
