@@ -14,6 +14,7 @@
 mod driver;
 mod lists;
 mod name;
+mod native;
 mod parse;
 
 pub use driver::{driver_gpus, driver_gpus_under, DriverGpu};
@@ -21,4 +22,6 @@ pub use lists::parse_list;
 #[doc(hidden)]
 pub use lists::Request;
 pub use name::Arch;
+#[doc(hidden)]
+pub use native::native;
 pub use parse::ParseError;

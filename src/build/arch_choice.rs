@@ -1,13 +1,16 @@
 //! Which GPUs to build for.
 
+use std::fmt::Display;
+
 use super::compiler::Compiler;
 use super::context::{name_in_use, Context};
 use super::error::{Error, ErrorKind};
 use super::formats::Formats;
 use super::settings::Build;
-use crate::arch::{self, Arch};
-use crate::discover::{Environment, Version};
+use crate::arch::{self, Arch, Request};
+use crate::discover::Environment;
 use crate::files;
+use crate::gfx::PROCESSORS;
 use crate::text::shown;
 
 const VARIABLES: [&str; 4] = [
@@ -23,13 +26,7 @@ const DEFAULTS: &str = "gfx900 gfx906 gfx908 gfx90a gfx90c gfx942 gfx950 gfx1010
                         gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201";
 
 /// The other common Radeons, by the generic target that covers them where one can be used.
-const FAMILIES: [(&str, &str); 2] = [
-    (
-        "gfx10-3-generic",
-        "gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036",
-    ),
-    ("gfx11-generic", "gfx1103 gfx1152 gfx1153"),
-];
+const FAMILIES: [&str; 2] = ["gfx10-3-generic", "gfx11-generic"];
 
 const IN_CODE: &str = "Build::archs";
 
@@ -49,17 +46,21 @@ pub fn requested(build: &Build, environment: &Environment) -> Result<Option<Sele
         (name, lists)
     });
     for (origin, lists) in [in_code].into_iter().chain(in_variables) {
-        if matches!(&lists[..], [word] if word.trim().eq_ignore_ascii_case("native")) {
-            break;
+        let invalid = |error: &dyn Display| Error::invalid(format!("{origin}: {error}"));
+        let Request {
+            mut named,
+            has_native,
+        } = Request::parse(&lists).map_err(|error| invalid(&error))?;
+        match (named.is_empty(), has_native) {
+            (true, false) => continue,
+            // `detected` also asks the compiler.
+            (true, true) => break,
+            (false, true) => {
+                named.extend(arch::native(environment).map_err(|error| invalid(&error))?)
+            }
+            (false, false) => {}
         }
-        let mut archs = Vec::new();
-        for list in &lists {
-            let parsed = arch::parse_list(list);
-            archs.extend(parsed.map_err(|error| Error::invalid(format!("{origin}: {error}")))?);
-        }
-        if !archs.is_empty() {
-            return Ok(Some(Selection::of(archs, origin)));
-        }
+        return Ok(Some(Selection::of(named, origin)));
     }
     Ok(None)
 }
@@ -71,7 +72,10 @@ pub fn detected(
     context: &mut Context,
 ) -> Result<Selection, Error> {
     let is_known = known_to(compiler);
-    let gpus = machine_gpus(context);
+    let gpus = arch::native(&context.environment).unwrap_or_else(|error| {
+        context.notes.push(error.to_string());
+        Vec::new()
+    });
     if !gpus.is_empty() {
         let (known, unknown): (Vec<_>, Vec<_>) = gpus.into_iter().partition(&is_known);
         if known.is_empty() {
@@ -116,12 +120,19 @@ pub fn default_list(may_be_generic: bool, is_known: impl Fn(&Arch) -> bool) -> V
         archs.filter(&is_known).collect::<Vec<_>>()
     };
     let mut archs = known_of(DEFAULTS);
-    for (generic, members) in FAMILIES {
-        let generic = known_of(generic);
+    for family in FAMILIES {
+        let generic = known_of(family);
         if may_be_generic && !generic.is_empty() {
             archs.extend(generic);
-        } else {
-            archs.extend(known_of(members));
+            continue;
+        }
+        for member in PROCESSORS
+            .iter()
+            .filter(|known| known.family == Some(family))
+        {
+            if !DEFAULTS.split(' ').any(|name| name == member.name) {
+                archs.extend(known_of(member.name));
+            }
         }
     }
     archs
@@ -170,23 +181,4 @@ fn known_to(compiler: &Compiler) -> impl Fn(&Arch) -> bool {
             (processors.as_ref()).map_or(true, |all| all.iter().any(|known| known == name));
         arch.is_spirv() || has_bitcode && has_backend
     }
-}
-
-fn machine_gpus(context: &mut Context) -> Vec<Arch> {
-    let gpus = arch::driver_gpus().unwrap_or_else(|error| {
-        context.notes.push(error.to_string());
-        Vec::new()
-    });
-    let own = gpus.iter().map(|gpu| gpu.arch().clone());
-    let overrides = (gpus.iter()).filter_map(|gpu| override_of(gpu.node(), &context.environment));
-    own.chain(overrides).collect()
-}
-
-/// While an override is set, the runtime loads only that code on the GPU: 10.3.0 is gfx1030.
-fn override_of(node: u32, environment: &Environment) -> Option<Arch> {
-    const FOR_ALL: &str = "HSA_OVERRIDE_GFX_VERSION";
-    let for_node = environment.text(&format!("{FOR_ALL}_{node}"));
-    let version = Version::parse(&for_node.or_else(|| environment.text(FOR_ALL))?)?;
-    let (major, minor, stepping) = (version.major(), version.minor()?, version.patch()?);
-    format!("gfx{major}{minor}{stepping:x}").parse().ok()
 }

@@ -8,6 +8,7 @@ use super::settings::Build;
 use super::target_hip::Hip;
 use crate::arch::Arch;
 use crate::discover::Version;
+use crate::gfx::releases::{self, Release};
 
 /// The oldest HIP that [`Build::load_at_run_time`] promises, and the guess if none is installed.
 const PORTABLE: Version = Version::new(6, 0);
@@ -33,15 +34,14 @@ impl Formats {
         }
     }
 
-    /// Generic targets came with code object version 6.
-    fn loads_version_6(self) -> bool {
-        self.oldest.is_at_least(6, 4)
+    fn loads(self, format_since: Release) -> bool {
+        releases::of(self.oldest) >= format_since
     }
 
     /// Whether generic targets may be chosen for a user who did not ask for them.
     pub fn allows_generic_targets(self, clang: Option<&Clang>) -> bool {
         let warns = clang.is_some_and(|clang| clang.major < Some(20));
-        self.loads_version_6() && !(warns && self.warnings_are_errors)
+        self.loads(releases::GENERIC_TARGETS) && !(warns && self.warnings_are_errors)
     }
 
     /// The code object version, where the compiler's default may be wrong.
@@ -50,7 +50,7 @@ impl Formats {
             Some("6")
         } else if self.oldest.major() < 6 {
             Some("4")
-        } else if self.loads_version_6() {
+        } else if self.loads(releases::CODE_OBJECT_VERSION_6) {
             None
         } else {
             Some("5")
@@ -59,7 +59,7 @@ impl Formats {
 
     /// Whether to compress, which HIP 5 would answer with a crash.
     pub fn compresses(self, build: &Build, context: &mut Context) -> bool {
-        let can_load = self.oldest.major() >= 6;
+        let can_load = self.loads(releases::COMPRESSED_BUNDLE);
         if build.compress && !can_load {
             context.notes.push(format!(
                 "the device code is not compressed, because HIP {} could not load it",
@@ -73,9 +73,9 @@ impl Formats {
     /// HIP 7 reads both, so there the user's own choice stands.
     pub fn set_bundle_version(self, command: &mut Command, context: &Context) {
         let chosen = context.environment.text(BUNDLE_VERSION);
-        let version = match (self.oldest.major(), chosen) {
-            (7.., Some(chosen)) => chosen,
-            (8.., None) => return,
+        let version = match chosen {
+            Some(chosen) if self.loads(releases::COMPRESSED_BUNDLE_VERSION_3) => chosen,
+            None if self.oldest.major() >= 8 => return,
             _ => "2".to_owned(),
         };
         command.env(BUNDLE_VERSION, version);

@@ -94,12 +94,12 @@ impl Build {
     ///
     /// 1. those given to [`archs`](Self::archs);
     /// 2. those in `GPU_ARCHS`, `GPU_TARGETS`, `AMDGPU_TARGETS` or `HCC_AMDGPU_TARGET`;
-    /// 3. every GPU that [the driver lists](crate::arch::driver_gpus) and the compiler knows, and
+    /// 3. every GPU that Linux's driver lists and the compiler knows, and
     ///    the override that `HSA_OVERRIDE_GFX_VERSION_<node>` or `HSA_OVERRIDE_GFX_VERSION` gives it;
     /// 4. the default list, as far as the compiler knows it. It covers the Instinct GPUs from
     ///    gfx900 to gfx950 and the common Radeons from Vega to RDNA 4.
     ///
-    /// The word `native` in place of a list selects step 3.
+    /// The word `native` stands for the GPUs of step 3. Alone, it selects that step.
     ///
     /// # Errors
     ///

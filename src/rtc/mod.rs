@@ -35,7 +35,8 @@ mod invalid;
 mod offload_arch;
 mod prepared;
 mod program;
-mod temporary;
+#[doc(hidden)]
+pub mod temporary;
 mod trial;
 
 use std::panic::Location;

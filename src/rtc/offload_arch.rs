@@ -6,44 +6,26 @@ use std::mem::transmute;
 
 use super::invalid::invalid;
 use crate::discover::Version;
+use crate::gfx::{feature_of, releases, Processor, TargetId};
 use crate::loader::Address;
 use crate::{Error, Runtime};
 
-/// The processors that hiprtc knows from each version on, with the features that they have. It
-/// serves only where comgr cannot be asked. Builds of 6.0 and 6.4 differ on gfx115x and gfx94x.
-const KNOWN_SINCE: [((u32, u32), &str, &[&str]); 9] = [
-    ((5, 0), "gfx803 gfx1030 gfx1031 gfx1032 gfx1033", &[]),
-    ((5, 0), "gfx900 gfx902 gfx904 gfx909 gfx90c", &["xnack"]),
-    ((5, 0), "gfx1010 gfx1011 gfx1012 gfx1013", &["xnack"]),
-    ((5, 0), "gfx906 gfx908 gfx90a", &["sramecc", "xnack"]),
-    ((5, 2), "gfx1034 gfx1035 gfx1036", &[]),
-    ((5, 7), "gfx1100 gfx1101 gfx1102 gfx1103", &[]),
-    ((5, 7), "gfx942", &["sramecc", "xnack"]),
-    ((6, 1), "gfx1150 gfx1151", &[]),
-    ((6, 3), "gfx1152 gfx1200 gfx1201", &[]),
-];
-
-/// A target ID in lower case, such as `gfx90a:xnack-`.
-pub struct Target(String);
+/// What hiprtc is to compile for.
+pub struct Target(TargetId);
 
 impl Target {
     pub fn parse(arch: &str) -> Result<Self, Error> {
-        let id = arch.trim().to_ascii_lowercase();
-        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"+-:".contains(&byte);
-        if id.starts_with("gfx") && id.bytes().all(is_plain) {
-            return Ok(Self(id));
+        match TargetId::parse(arch) {
+            Ok(id) => Ok(Self(id)),
+            Err(_) => Err(invalid(format!(
+                "{arch:?} is not one GPU architecture; give a name such as gfx1100 or \
+                 gfx90a:xnack-, as Device::arch and Device::target_id do"
+            ))),
         }
-        Err(invalid(format!(
-            "{arch:?} is not one GPU architecture; give a name such as gfx1100, as Device::arch does"
-        )))
     }
 
     pub fn option(&self) -> String {
         format!("--offload-arch={self}")
-    }
-
-    fn processor(&self) -> &str {
-        self.0.split(':').next().unwrap_or_default()
     }
 
     /// The option to add for this target. LLVM ends the process when it is asked for a generic
@@ -53,7 +35,7 @@ impl Target {
         options: &[CString],
         hip: Version,
     ) -> Result<Option<&'static str>, Error> {
-        if !self.processor().ends_with("-generic") {
+        if !self.0.is_generic() {
             return Ok(None);
         }
         let chosen = options.iter().rev().find_map(|option| {
@@ -65,7 +47,7 @@ impl Target {
             Some(version) => Err(invalid(format!(
                 "{self} needs code object version 6; remove the option -mcode-object-version={version}"
             ))),
-            None if hip.is_at_least(6, 4) => Ok(Some("-mcode-object-version=6")),
+            None if releases::of(hip) >= releases::GENERIC_TARGETS => Ok(Some("-mcode-object-version=6")),
             None => Err(invalid(format!(
                 "{self} is a generic target, and those need HIP 6.4, not the loaded HIP {hip}; \
                  compile for the GPU's own architecture, as Device::arch gives it"
@@ -111,24 +93,23 @@ impl Target {
         }
     }
 
+    /// It serves only where comgr cannot be asked.
     fn is_in_every_build_of(&self, hip: Version) -> bool {
-        KNOWN_SINCE
-            .iter()
-            .any(|&((major, minor), processors, features)| {
-                let is_known = |setting: &str| {
-                    let feature = setting.strip_suffix(['+', '-']);
-                    feature.is_some_and(|feature| features.contains(&feature))
-                };
-                hip.is_at_least(major, minor)
-                    && processors.split(' ').any(|name| name == self.processor())
-                    && self.0.split(':').skip(1).all(is_known)
-            })
+        let Some(processor) = Processor::named(self.0.processor()) else {
+            return false;
+        };
+        for setting in self.0.settings() {
+            if !matches!(feature_of(setting), Some(name) if processor.features.contains(&name)) {
+                return false;
+            }
+        }
+        matches!(processor.hiprtc_since, Some(since) if releases::of(hip) >= since)
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(self.0.as_str())
     }
 }
 
@@ -143,7 +124,7 @@ mod tests {
             target.is_in_every_build_of(Version::new(6, minor))
         };
         assert!(passes("gfx90a:sramecc+:xnack-", 0) && passes("gfx1201", 3));
-        for arch in ["gfx1201", "gfx9999", "gfx1030:xnack+", "gfx908:", "gfx90"] {
+        for arch in ["gfx1201", "gfx9999", "gfx1030:xnack+", "gfx908:novel+"] {
             assert!(!passes(arch, 2), "{arch}");
         }
     }

@@ -1,5 +1,6 @@
 //! `hip-doctor compile`: a source file to a code object.
 
+mod arch_list;
 mod options;
 mod scratch;
 mod source;
@@ -15,6 +16,7 @@ use rocm_hip_sys::code_object::CodeObject;
 
 use crate::outcome::{Fallible, Outcome};
 use crate::probe::{self, Answer, Ending, Probe};
+use arch_list::ArchList;
 pub use options::Options;
 use scratch::Scratch;
 use source::Source;
@@ -22,7 +24,7 @@ use source::Source;
 struct Job<'a> {
     options: &'a Options,
     source: Source,
-    archs: Vec<Arch>,
+    archs: ArchList,
     scratch: &'a Path,
     limit: Duration,
 }
@@ -34,7 +36,7 @@ pub fn run(options: Options, limit: Duration) -> Outcome {
     let target = target(&options.file, &options.out).map_err(cannot_write)?;
     let scratch = Scratch::new()?;
     let job = Job {
-        archs: options.archs(limit)?,
+        archs: ArchList::of(options.request()?, limit)?,
         scratch: scratch.path(),
         options: &options,
         source,
@@ -66,7 +68,7 @@ impl Job<'_> {
         let built = (build.flag(self.source.folder_flag("-idirafter")))
             .includes(&self.options.includes)
             .flags(self.options.define_flags())
-            .archs(self.archs.iter().map(Arch::to_string))
+            .archs(self.archs.for_clang())
             .out_dir(self.scratch.join("out"))
             .cargo_metadata(false)
             .print_warnings(true)
@@ -81,7 +83,7 @@ impl Job<'_> {
     }
 
     fn with_hiprtc(&self, missing: &build::Error) -> Fallible<PathBuf> {
-        let [arch] = &self.archs[..] else {
+        let Some(arch) = self.archs.only_one(self.limit)? else {
             let advice = "hiprtc can compile for one architecture: give --arch only one.";
             return Err(format!("{missing}\nWithout it, {advice}").into());
         };

@@ -1,12 +1,10 @@
 //! The command's arguments.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use rocm_hip_sys::arch::{self, Arch};
+use rocm_hip_sys::arch::Request;
 use rocm_hip_sys::build::Build;
 
-use crate::facts::Listing;
 use crate::outcome::Fallible;
 
 #[derive(clap::Args)]
@@ -16,7 +14,7 @@ pub struct Options {
     pub file: PathBuf,
     /// The GPUs to build for, such as gfx1030,gfx1100, or native for this machine's [default: GPU_ARCHS, else native]
     #[arg(long, value_name = "LIST", value_parser = parse_archs)]
-    arch: Vec<ArchList>,
+    arch: Vec<String>,
     /// A folder to search for headers
     #[arg(short = 'I', long = "include", value_name = "DIR")]
     pub includes: Vec<PathBuf>,
@@ -28,25 +26,13 @@ pub struct Options {
     pub out: PathBuf,
 }
 
-#[derive(Clone)]
-struct ArchList {
-    named: Vec<Arch>,
-    has_native: bool,
-}
-
-fn parse_archs(list: &str) -> Result<ArchList, String> {
-    let is_native = |word: &&str| {
-        let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
-        bare.eq_ignore_ascii_case("native")
-    };
-    let words = list.split(|c: char| c.is_whitespace() || c == ',' || c == ';');
-    let (native, names): (Vec<_>, Vec<_>) = words.partition(is_native);
-    let named = arch::parse_list(&names.join(",")).map_err(|error| error.to_string())?;
-    let has_native = !native.is_empty();
-    if named.is_empty() && !has_native {
+/// Checks one list, so that a mistake in it is wrong usage.
+fn parse_archs(list: &str) -> Result<String, String> {
+    let request = Request::parse(&[list.to_owned()]).map_err(|error| error.to_string())?;
+    if request.named.is_empty() && !request.has_native {
         return Err("give a name such as gfx1100, or native".into());
     }
-    Ok(ArchList { named, has_native })
+    Ok(list.to_owned())
 }
 
 fn parse_define(text: &str) -> Result<String, &'static str> {
@@ -66,32 +52,15 @@ impl Options {
         self.defines.iter().map(|define| format!("-D{define}"))
     }
 
-    /// The architectures to build for, each once.
-    pub fn archs(&self, limit: Duration) -> Fallible<Vec<Arch>> {
-        if self.arch.is_empty() {
-            let in_variables = Build::new().get_requested_archs()?;
-            return in_variables.map_or_else(|| native_archs(limit), Ok);
+    /// What `--arch` asks for, or else a variable, or else `native`.
+    pub fn request(&self) -> Fallible<Request> {
+        if !self.arch.is_empty() {
+            return Ok(Request::parse(&self.arch)?);
         }
-        let mut archs: Vec<_> = (self.arch.iter().flat_map(|list| list.named.clone())).collect();
-        if self.arch.iter().any(|list| list.has_native) {
-            archs.extend(native_archs(limit)?);
-        }
-        each_once(archs.iter().map(Arch::to_string).collect())
+        let named = Build::new().get_requested_archs()?;
+        Ok(Request {
+            has_native: named.is_none(),
+            named: named.unwrap_or_default(),
+        })
     }
-}
-
-fn native_archs(limit: Duration) -> Fallible<Vec<Arch>> {
-    let listed = Listing::current(limit).gpus;
-    let mut names: Vec<_> = listed.into_iter().map(|gpu| gpu.arch).collect();
-    if names.is_empty() {
-        names.extend((arch::driver_gpus()?.iter()).map(|gpu| gpu.arch().to_string()));
-    }
-    if names.is_empty() {
-        return Err("no GPU was found to compile for; name one, as in --arch gfx1100".into());
-    }
-    each_once(names)
-}
-
-fn each_once(names: Vec<String>) -> Fallible<Vec<Arch>> {
-    Ok(arch::parse_list(&names.join(","))?)
 }

@@ -1,18 +1,12 @@
 //! Faults that make a sound release fail on a supported GPU, and so must be ruled out first.
 
-use std::path::{Path, PathBuf};
+use std::env;
 use std::time::Duration;
-use std::{env, fs, io};
+
+use rocm_hip_sys::rtc::temporary::{self, Folder};
 
 use super::record::{Cause, Facts};
 use crate::probe::{self, Ending, Probe};
-
-/// The variables that name the temporary folder, in the order in which LLVM reads them.
-const TEMP_VARIABLES: &[&str] = if cfg!(windows) {
-    &["TMP", "TEMP"]
-} else {
-    &["TMPDIR", "TMP", "TEMP", "TEMPDIR"]
-};
 
 pub fn find_cause(facts: &Facts, limit: Duration) -> Option<Cause> {
     if facts.is_ready() {
@@ -60,34 +54,23 @@ fn variables(facts: &Facts, probe: &Probe, limit: Duration) -> Option<Cause> {
 }
 
 fn temp_dir() -> Option<Cause> {
-    let mut named = TEMP_VARIABLES
-        .iter()
-        .filter_map(|&name| Some((name, PathBuf::from(env::var_os(name)?))))
-        .peekable();
-    let default = if cfg!(windows) {
-        env::temp_dir()
-    } else {
-        "/tmp".into()
-    };
-    let (variable, dir) = (named.peek().cloned()).unwrap_or((TEMP_VARIABLES[0], default.clone()));
-    try_writing_in(&dir).err()?;
-
-    let mut to_unset = Vec::new();
-    while let Some((name, _)) = named.next_if(|(_, dir)| try_writing_in(dir).is_err()) {
-        to_unset.push(name);
-    }
-    if named.peek().is_none() && try_writing_in(&default).is_err() {
-        to_unset.clear();
-    }
+    let (variable, dir) = temporary::location(&[]);
+    Folder::inside(&dir).err()?;
     Some(Cause::NoTempDir {
         exists: dir.exists(),
         dir,
-        variable,
-        to_unset,
+        variable: variable.unwrap_or(temporary::VARIABLES[0]),
+        to_unset: variables_before_usable_temp_dir().unwrap_or_default(),
     })
 }
 
-fn try_writing_in(dir: &Path) -> io::Result<()> {
-    let own = tempfile::tempdir_in(dir)?;
-    fs::write(own.path().join("test"), "test")
+fn variables_before_usable_temp_dir() -> Option<Vec<&'static str>> {
+    let mut unset = Vec::new();
+    loop {
+        let (variable, dir) = temporary::location(&unset);
+        if Folder::inside(&dir).is_ok() {
+            return Some(unset);
+        }
+        unset.push(variable?);
+    }
 }

@@ -21,6 +21,7 @@ pub fn tests() -> Vec<Test> {
         compile_with_clang,
         compile_with_hiprtc,
         compile_reads_the_build_scripts_variables,
+        native_is_the_build_scripts,
         a_failed_compile_keeps_the_output,
         wrong_options_are_named_as_typed,
         a_signal_leaves_no_files,
@@ -102,6 +103,21 @@ fn compile_reads_the_build_scripts_variables() -> Result<()> {
         let mut doctor = compile(on("7.2", "gfx908")?, dir.path(), "latin.hip");
         exits(doctor.env(name, value), 0)?.says(&format!("built for {arch} with hiprtc"))?;
     }
+    Ok(())
+}
+
+fn native_is_the_build_scripts() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    write_file(
+        &dir.path().join("my kernels/k.hip"),
+        "__global__ void k() {}",
+    )?;
+    let mut doctor = compile(on("6.4", "gfx1031,gfx90c")?, dir.path(), "k.hip");
+    doctor.env("HSA_OVERRIDE_GFX_VERSION_1", "10.3.0");
+    doctor.env("ROCR_VISIBLE_DEVICES", "0");
+    exits(&mut doctor, 0)?.says("built for gfx1030 with hiprtc")?;
+    doctor.env("HIP_CLANG_PATH", downloads::fetch(COMPILER)?.prefix);
+    exits(&mut doctor, 0)?.says("built for gfx1030, gfx1031, gfx90c with clang")?;
     Ok(())
 }
 

@@ -108,6 +108,7 @@ fn inspect_explains_what_a_release_cannot_load() -> Result<()> {
     }
     for (release, gpu, file) in [
         ("6.3", "gfx906", built("compressed")?),
+        ("6.3", "gfx906", built("v6")?),
         ("7.2", "gfx1200", fixture("compressed-v3.hsaco")),
     ] {
         exits(&mut inspect(release, gpu, &file)?, 0)?

@@ -60,6 +60,9 @@ fn every_gpu_of_the_machine_is_built_for() -> Result<()> {
         ("HSA_OVERRIDE_GFX_VERSION", "10.3.0"),
     ]);
     laptop.succeeds()?.says("archs: [gfx90c gfx1031 gfx1030]")?;
+    laptop.env("GPU_ARCHS", "gfx942;native");
+    (laptop.succeeds()?).says("archs: [gfx942 gfx90c gfx1031 gfx1030]")?;
+    laptop.env("GPU_ARCHS", "\"native\"");
     // Node 0 is the CPU, and there is no node 9.
     laptop
         .env("HSA_OVERRIDE_GFX_VERSION_1", "9.0.0")
