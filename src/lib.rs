@@ -87,6 +87,8 @@ pub mod gfx;
 pub mod library;
 pub mod rtc;
 pub mod topics;
+#[doc(hidden)]
+pub mod topology;
 
 mod description;
 mod device;
@@ -104,7 +106,6 @@ mod process;
 mod raw;
 mod status;
 mod text;
-mod topology;
 
 pub use device::{devices, Device};
 pub use error::{Error, ErrorKind};

@@ -1,17 +1,21 @@
 //! The GPUs in the topology that Linux's amdkfd driver shows in sysfs. Reading it does not start HIP.
+//!
+//! It serves this crate's siblings too, and is free to change.
 
 use std::path::Path;
 use std::{fs, io};
 
-use crate::files;
+use crate::{files, gfx};
 
-const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
+/// Missing with no amdgpu driver, on WSL2 and on Windows.
+pub const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
 
-#[cfg_attr(not(feature = "code-object"), allow(dead_code))]
 pub struct Gpu {
+    /// CPUs are nodes too, so this is not HIP's device index.
     pub node: u32,
-    /// Two decimal digits each for the minor version and the stepping: 90010 is 9.0.10.
-    pub version: u32,
+    /// Such as `gfx90a`, whatever `HSA_OVERRIDE_GFX_VERSION` says.
+    pub name: String,
+    /// The `N` of its device file `/dev/dri/renderDN`.
     pub render_minor: Option<u32>,
 }
 
@@ -41,7 +45,7 @@ fn gpu_of_node(folder: &Path) -> Option<Gpu> {
     let properties = String::from_utf8(bytes).ok()?;
     (properties.len() as u64 <= files::TEXT_LIMIT).then_some(Gpu {
         node: files::name(folder).parse().ok()?,
-        version: nonzero_property(&properties, "gfx_target_version")?,
+        name: gfx::name_of_driver_version(nonzero_property(&properties, "gfx_target_version")?)?,
         render_minor: nonzero_property(&properties, "drm_render_minor"),
     })
 }

@@ -28,7 +28,7 @@ pub fn parse_list(text: &str) -> Result<Vec<Arch>, ParseError> {
 }
 
 /// What to build for: a list in which the word `native` may stand for this machine's GPUs.
-#[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct Request {
     pub named: Vec<Arch>,
     pub has_native: bool,

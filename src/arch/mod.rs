@@ -11,13 +11,11 @@
 //! # Ok::<(), arch::ParseError>(())
 //! ```
 
-mod driver;
 mod lists;
 mod name;
 mod native;
 mod parse;
 
-pub use driver::{driver_gpus, driver_gpus_under, DriverGpu};
 pub use lists::parse_list;
 #[doc(hidden)]
 pub use lists::Request;

@@ -7,7 +7,7 @@ use super::{bundle, compressed, elf};
 use crate::arch::Arch;
 
 /// The versions of formats that decide which releases of HIP can load a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Versions {
     compression_version: Option<u16>,
     code_object_versions: Vec<(Arch, u32)>,

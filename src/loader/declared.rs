@@ -44,6 +44,5 @@ fn may_have_unlike_gpus() -> bool {
         return true;
     }
     let gpus = topology::gpus("/".as_ref()).unwrap_or_default();
-    gpus.windows(2)
-        .any(|pair| pair[0].version != pair[1].version)
+    gpus.windows(2).any(|pair| pair[0].name != pair[1].name)
 }

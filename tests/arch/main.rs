@@ -1,10 +1,10 @@
 //! Architecture names, lists of them, and the driver's topology.
 #![cfg(feature = "code-object")]
 
-mod driver;
 mod lists;
 mod names;
 mod processors;
+mod topology;
 
 use rocm_hip_sys::arch::Arch;
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-const NODES: &str = "/sys/class/kfd/kfd/topology/nodes";
+use rocm_hip_sys::topology::{self, NODES};
 
 /// Whether a device file can be opened, as the runtime opens it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -102,21 +102,21 @@ impl Driver {
             .flatten();
         this.has_amd_card = cards.any(|card| text(&card.path().join("vendor")).trim() == "0x1002");
         this.access = Access::to(this.device_file());
-        for gpu in rocm_hip_sys::arch::driver_gpus().unwrap_or_default() {
+        for gpu in topology::gpus("/".as_ref()).unwrap_or_default() {
             // HSA numbers only the nodes that it can use, which in a container are not all.
-            let is_readable = |node: &u32| fs::read(format!("{NODES}/{node}/properties")).is_ok();
-            let readable = (0..gpu.node()).filter(is_readable).count();
+            let is_readable = |node: &u32| fs::read(format!("/{NODES}/{node}/properties")).is_ok();
+            let readable = (0..gpu.node).filter(is_readable).count();
             let closed = this
                 .gpus
                 .iter()
                 .filter(|gpu| gpu.access != Access::Open)
                 .count();
             let render_node = gpu
-                .render_minor()
+                .render_minor
                 .map(|minor| format!("/dev/dri/renderD{minor}"));
             this.gpus.push(DriverGpu {
                 node: readable.saturating_sub(closed) as u32,
-                arch: gpu.arch().to_string(),
+                arch: gpu.name,
                 access: render_node.as_deref().map(Access::to).unwrap_or_default(),
                 render_node: render_node.unwrap_or_default(),
             });

@@ -7,7 +7,8 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use rocm_hip_sys::arch::{self, Arch};
+use rocm_hip_sys::arch::Arch;
+use rocm_hip_sys::topology;
 
 use crate::facts::Listing;
 use crate::gpu::Gpu;
@@ -135,21 +136,20 @@ fn compare_with_driver(file: &File, screen: &mut Screen) -> Verdicts {
         "none that HIP lists, so the file was not loaded; hip-doctor says why",
     );
     let mut verdicts = Verdicts::default();
-    for gpu in arch::driver_gpus().unwrap_or_default() {
+    let gpus = topology::gpus("/".as_ref()).unwrap_or_default();
+    for gpu in gpus.iter().filter_map(|gpu| gpu.name.parse::<Arch>().ok()) {
         let fits = |built: &Arch| {
             let processor = built.processor().parse();
-            processor.is_ok_and(|processor: Arch| processor.runs_on(gpu.arch()))
+            processor.is_ok_and(|processor: Arch| processor.runs_on(&gpu))
         };
         let verdict = if file.code.archs().iter().any(fits) {
             verdicts.runs_somewhere |= file.damage.is_none();
             "the processor fits"
         } else {
-            verdicts
-                .refusals
-                .push((Refusal::NoCode, gpu.arch().to_string()));
+            verdicts.refusals.push((Refusal::NoCode, gpu.to_string()));
             "does NOT run here"
         };
-        screen.row("Driver", &format!("{}: {verdict}", gpu.arch()));
+        screen.row("Driver", &format!("{gpu}: {verdict}"));
     }
     verdicts
 }

@@ -1,5 +1,7 @@
 //! Why a runtime refused a code object, and how to build one that it takes.
 
+use std::collections::HashSet;
+
 use rocm_hip_sys::arch::Arch;
 use rocm_hip_sys::code_object::{CodeObject, Versions};
 use rocm_hip_sys::gfx::releases::{self, Release};

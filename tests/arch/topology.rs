@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use rocm_hip_sys::arch::driver_gpus_under;
+use rocm_hip_sys::topology;
 use tempfile::TempDir;
 
 struct Topology(TempDir);
@@ -27,9 +27,9 @@ impl Topology {
     }
 
     fn gpus(&self) -> Vec<String> {
-        let gpus = driver_gpus_under(self.0.path()).unwrap();
+        let gpus = topology::gpus(self.0.path()).unwrap();
         gpus.iter()
-            .map(|gpu| format!("{} {} {:?}", gpu.node(), gpu.arch(), gpu.render_minor()))
+            .map(|gpu| format!("{} {} {:?}", gpu.node, gpu.name, gpu.render_minor))
             .collect()
     }
 }
@@ -82,6 +82,6 @@ fn a_topology_that_cannot_be_listed_is_an_error() {
     let topology = root.path().join("sys/class/kfd/kfd/topology");
     fs::create_dir_all(&topology).unwrap();
     fs::write(topology.join("nodes"), "").unwrap();
-    let message = driver_gpus_under(root.path()).unwrap_err().to_string();
+    let message = topology::gpus(root.path()).err().unwrap().to_string();
     assert!(message.contains("cannot list") && message.contains("nodes"));
 }
