@@ -11,7 +11,7 @@ mod library_fit;
 mod outcome;
 mod probe;
 mod screen;
-mod search;
+mod search_result;
 mod shell;
 mod text_report;
 mod variables;

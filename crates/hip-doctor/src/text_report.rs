@@ -13,7 +13,7 @@ use crate::gpu::Gpu;
 use crate::library_fit::State;
 use crate::probe::{Failure, Step, REFERENCE_ARCH};
 use crate::screen::Screen;
-use crate::search::{Candidate, Installation, Verdict};
+use crate::search_result::{Candidate, Installation, Verdict};
 use crate::variables::{self, DEVICE_LIBRARIES, DXG_DETECTION, FILTERS, OVERRIDE, PATHS};
 
 pub fn of(facts: &Facts, findings: &[Finding], verbose: bool) -> String {

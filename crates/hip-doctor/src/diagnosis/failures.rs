@@ -3,7 +3,7 @@
 use super::finding::Diagnosis;
 use crate::gpu;
 use crate::probe::{Ending, Failure, Step};
-use crate::search::{Installation, Verdict};
+use crate::search_result::{Installation, Verdict};
 
 impl Diagnosis<'_> {
     pub(super) fn failures(&mut self, hip: &Installation) {

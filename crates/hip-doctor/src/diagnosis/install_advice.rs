@@ -2,7 +2,7 @@
 
 use super::finding::{Diagnosis, Finding};
 use crate::driver::System;
-use crate::search::Installation;
+use crate::search_result::Installation;
 
 const LINUX_GUIDE: &str = "https://rocm.docs.amd.com/projects/install-on-linux/";
 pub const WINDOWS_GUIDE: &str = "https://rocm.docs.amd.com/projects/install-on-windows/";

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::finding::Diagnosis;
 use crate::library_fit::State;
-use crate::search::{Candidate, Installation, Verdict};
+use crate::search_result::{Candidate, Installation, Verdict};
 use crate::variables::PATHS;
 
 impl Diagnosis<'_> {

@@ -5,7 +5,7 @@ use crate::driver::{Access, DriverGpu, System};
 use crate::facts::{Facts, Listing};
 use crate::gpu::{self, Gpu};
 use crate::probe::{Ending, Failure, Step};
-use crate::search::{Candidate, Installation};
+use crate::search_result::{Candidate, Installation};
 use crate::variables::OVERRIDE;
 
 /// A complete installation of HIP 6.4 that works on each of `archs`.

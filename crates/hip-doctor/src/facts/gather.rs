@@ -10,7 +10,7 @@ use super::{experiments, tools};
 use crate::driver::{Driver, System};
 use crate::gpu::Gpu;
 use crate::probe::{self, Answer, Ending, Probe};
-use crate::search::Verdict;
+use crate::search_result::Verdict;
 use crate::variables::{Variables, FILTERS};
 
 impl Facts {

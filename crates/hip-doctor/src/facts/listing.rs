@@ -8,7 +8,7 @@ use rocm_hip_sys::discover::Environment;
 
 use crate::gpu::Gpu;
 use crate::probe::{self, Answer, Failure, Probe};
-use crate::search::Search;
+use crate::search_result::Search;
 use crate::variables::FILTERS;
 
 #[derive(Clone, Default)]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 use std::{process, thread};
 
-use super::jobs;
+use super::hip_jobs;
 use super::protocol::{Probe, MARK};
 
 /// Ends a child together with whatever the runtime started in it.
@@ -38,7 +38,7 @@ pub fn serve(probe: &Probe) {
         kill_group(process::id());
         process::abort();
     });
-    jobs::run(probe, |answer| {
+    hip_jobs::run(probe, |answer| {
         // The runtime may have left a line unfinished.
         let line = format!("\n{MARK}{}\n", serde_json::json!(answer));
         let _ = io::stdout().write_all(line.as_bytes());

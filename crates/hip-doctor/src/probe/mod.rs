@@ -1,10 +1,10 @@
 //! Each use of HIP is a probe in a child process, because a real runtime may crash, hang or print.
 //! The parent never loads HIP.
 //!
-//! A new job is a variant of [`Probe`], an arm in `jobs`, and a file like `test_kernel`.
+//! A new job is a variant of [`Probe`], an arm in `hip_jobs`, and a file like `test_kernel`.
 
 mod child;
-mod jobs;
+mod hip_jobs;
 mod parent;
 mod protocol;
 mod test_kernel;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gpu::Gpu;
 use crate::library_fit::Library;
-use crate::search::Search;
+use crate::search_result::Search;
 
 /// Begins each answer. Every other line of a child is the runtime's.
 pub const MARK: &str = "hip-doctor answers ";

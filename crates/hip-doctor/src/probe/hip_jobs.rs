@@ -11,7 +11,7 @@ use super::test_kernel;
 use crate::gpu::Gpu;
 use crate::library_fit::Library;
 use crate::outcome::Fallible;
-use crate::search::Search;
+use crate::search_result::Search;
 
 pub fn run(probe: &Probe, tell: Tell) {
     let result = steps(probe, tell).map_err(|error| {
