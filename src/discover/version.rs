@@ -60,7 +60,8 @@ impl Version {
     }
 
     /// Reads what `hipRuntimeGetVersion` gives.
-    pub(crate) fn from_runtime(number: i32) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn from_runtime(number: i32) -> Option<Self> {
         let number = u32::try_from(number)
             .ok()
             .filter(|&number| number >= 10_000_000)?;

@@ -50,6 +50,15 @@ impl Listing {
         for answer in answers {
             match answer {
                 Answer::Searched(by_loading) => search = Some(*by_loading),
+                Answer::Version(version) => {
+                    if let Some(Search {
+                        installation: Some(hip),
+                        ..
+                    }) = &mut search
+                    {
+                        hip.version = version;
+                    }
+                }
                 Answer::Gpus(gpus) => this.gpus = gpus,
                 _ => {}
             }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::ptr::null_mut;
 
+use rocm_hip_sys::discover::Version;
 use rocm_hip_sys::rtc::Program;
 use rocm_hip_sys::{self as hip, check, ErrorKind};
 
@@ -40,7 +41,7 @@ fn steps(probe: &Probe, tell: Tell) -> Fallible<()> {
     }
     let runtime = runtime?;
     match probe {
-        Probe::List { .. } => tell(Answer::Gpus(hip::devices()?.iter().map(Gpu::of).collect())),
+        Probe::List { .. } => list(tell)?,
         Probe::Libraries => {
             for library in hip::library::known() {
                 tell(Answer::Library(Library::find(runtime, library.name())));
@@ -73,5 +74,16 @@ fn steps(probe: &Probe, tell: Tell) -> Fallible<()> {
             check(unsafe { hip::hipModuleLoadData(&mut null_mut(), code.as_ptr().cast()) })?;
         }
     }
+    Ok(())
+}
+
+fn list(tell: Tell) -> Fallible<()> {
+    let mut number = 0;
+    // SAFETY: it writes one number.
+    let status = unsafe { hip::hipRuntimeGetVersion(&mut number) };
+    if let (hip::hipSuccess, Some(version)) = (status, Version::from_runtime(number)) {
+        tell(Answer::Version(version.to_string()));
+    }
+    tell(Answer::Gpus(hip::devices()?.iter().map(Gpu::of).collect()));
     Ok(())
 }

@@ -76,6 +76,8 @@ impl Failure {
 pub enum Answer {
     Begins(Step),
     Searched(Box<Search>),
+    /// From the runtime itself. Its files may not tell the patch number.
+    Version(String),
     Gpus(Vec<Gpu>),
     Library(Library),
     /// The warnings of a compilation that succeeded.
