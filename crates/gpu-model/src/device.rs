@@ -14,7 +14,7 @@ const INTEGRATED: &[&str] = &[
 ];
 
 /// A name such as `gfx90c`: a decimal major, then one hexadecimal digit each for the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Architecture {
     pub major: u32,
     minor: u32,
@@ -22,7 +22,7 @@ pub struct Architecture {
 }
 
 impl Architecture {
-    fn parse(name: &str) -> Option<Self> {
+    pub fn parse(name: &str) -> Option<Self> {
         let mut digits = name.strip_prefix("gfx")?.chars();
         let stepping = digits.next_back()?.to_digit(16)?;
         let minor = digits.next_back()?.to_digit(16)?;
@@ -44,6 +44,24 @@ impl Architecture {
         INTEGRATED.contains(&self.to_string().as_str())
     }
 
+    /// Whether it is gfx90a, or one of the Instinct GPUs after it.
+    pub fn is_cdna2_or_later(self) -> bool {
+        (self.major, self.minor, self.stepping) == (9, 0, 0xa) || self.is_cdna3()
+    }
+
+    pub fn is_cdna3(self) -> bool {
+        (self.major, self.minor) == (9, 4)
+    }
+
+    /// The lanes of a wave, unless a kernel asks for 64.
+    pub fn wave_size(self) -> u32 {
+        if self.major < 10 {
+            64
+        } else {
+            32
+        }
+    }
+
     /// Whether the registers have error correction, as in every product of these architectures.
     pub fn has_sram_ecc(self) -> bool {
         matches!(
@@ -54,10 +72,12 @@ impl Architecture {
 
     /// Whether a kernel finds all three coordinates of a work-item in `v0`.
     pub fn packs_work_item_ids(self) -> bool {
-        matches!(
-            (self.major, self.minor, self.stepping),
-            (9, 0, 0xa) | (9, 4.., _)
-        )
+        self.is_cdna2_or_later() || self.major >= 11
+    }
+
+    /// Whether an atomic `f32` addition in global memory knows denormals.
+    pub fn adds_denormals_atomically(self) -> bool {
+        self.is_cdna3() || self.major >= 11
     }
 }
 

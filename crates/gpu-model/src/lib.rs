@@ -31,6 +31,13 @@ fn log(message: std::fmt::Arguments) {
     let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
+/// Otherwise the program would wait forever for the thread that panicked.
+fn stop_on_panic(work: impl FnOnce()) {
+    if std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_err() {
+        stop!("a thread of the model panicked");
+    }
+}
+
 /// Locks without regard to poisoning: any panic in this library ends the process.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -30,11 +30,8 @@ const CACHE_OF_GPU: u64 = 1 << 3;
 const CAPABILITY_64_BIT_DOORBELLS: u64 = 2 << 12;
 const CAPABILITY_SRAM_ECC: u64 = 1 << 26;
 const COMPUTE_UNITS: u64 = 4;
-const SIMDS_PER_COMPUTE_UNIT: u64 = 4;
-const WAVES_PER_SIMD: u64 = 10;
-/// How many waves a program may count on to run at the same time.
-pub const RESIDENT_WAVES: usize =
-    (COMPUTE_UNITS * SIMDS_PER_COMPUTE_UNIT * WAVES_PER_SIMD) as usize;
+/// No device reports more waves that a program may count on to run at the same time.
+pub const RESIDENT_WAVES: usize = COMPUTE_UNITS as usize * 40;
 
 /// The text of each file, by relative path.
 #[derive(Default, Hash)]
@@ -99,10 +96,10 @@ impl Files {
         let first_simd = 0x8000_0000 + 0x1000 * u64::from(node);
         let pci_bus = u64::from(node);
         let sram_ecc = u64::from(device.architecture.has_sram_ecc()) * CAPABILITY_SRAM_ECC;
-        let wave_size = if device.architecture.major < 10 {
-            64
+        let (simds, waves) = if device.architecture.major < 10 {
+            (4, 10)
         } else {
-            32
+            (2, 16)
         };
         self.text(
             &format!("nodes/{node}/gpu_id"),
@@ -112,19 +109,19 @@ impl Files {
             &format!("nodes/{node}/properties"),
             &[
                 ("cpu_cores_count", 0),
-                ("simd_count", COMPUTE_UNITS * SIMDS_PER_COMPUTE_UNIT),
+                ("simd_count", COMPUTE_UNITS * simds),
                 ("mem_banks_count", 1),
                 ("caches_count", 1),
                 ("io_links_count", 1),
                 ("p2p_links_count", peers),
                 ("simd_id_base", first_simd),
-                ("max_waves_per_simd", WAVES_PER_SIMD),
+                ("max_waves_per_simd", waves),
                 ("lds_size_in_kb", 64),
-                ("wave_front_size", wave_size),
+                ("wave_front_size", device.architecture.wave_size().into()),
                 ("array_count", 1),
                 ("simd_arrays_per_engine", 1),
                 ("cu_per_simd_array", COMPUTE_UNITS),
-                ("simd_per_cu", SIMDS_PER_COMPUTE_UNIT),
+                ("simd_per_cu", simds),
                 ("max_slots_scratch_cu", 32),
                 (
                     "gfx_target_version",

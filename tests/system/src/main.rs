@@ -53,6 +53,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("rtc", rtc::tests()),
         Suite::slow("software_gpu", software_gpu::tests()),
         Suite::slow("installed", software_gpu::installed::tests()).building_in("installed"),
+        Suite::by_name_only("every_gpu", instructions::on_every_gpu()),
         Suite::by_name_only("burn", burn::tests()).building_in("burn"),
     ]))
 }

@@ -5,8 +5,7 @@ use crate::sample::{Sample, Type};
 use anyhow::{bail, ensure, Result};
 use std::fmt::Write;
 
-pub const LANES: usize = 64;
-const GROUP_SIZE: usize = 2 * LANES;
+const GROUP_SIZE: usize = 128;
 const ITEMS: usize = 16 * GROUP_SIZE;
 /// What the result of an inactive lane has to stay.
 const UNTOUCHED: u64 = 0x5a5a_5a5a_5a5a_5a5a;
@@ -104,8 +103,9 @@ pub fn is_active(lane: usize) -> bool {
 }
 
 /// Compiles all expressions in one module, runs each, and reports every one that is wrong.
-pub fn check(families: &[(&str, Vec<Check>)], options: &[&str]) -> Result<()> {
-    let mut source = include_str!("kernels/expressions.hip").to_owned();
+pub fn check(families: &[(&str, Vec<Check>)], lanes: usize, options: &[&str]) -> Result<()> {
+    let mut source = format!("constexpr u32 LANES = {lanes};\n");
+    source.push_str(include_str!("kernels/expressions.hip"));
     for (family, checks) in families {
         for (number, check) in checks.iter().enumerate() {
             let (argument, result) = (check.argument.name, check.result.name);
@@ -121,7 +121,7 @@ pub fn check(families: &[(&str, Vec<Check>)], options: &[&str]) -> Result<()> {
     for (family, checks) in families {
         let mut right = 0;
         for (number, check) in checks.iter().enumerate() {
-            match check.run(&module, &format!("{family}_{number}")) {
+            match check.run(&module, &format!("{family}_{number}"), lanes) {
                 Ok(()) => right += 1,
                 Err(error) => println!(
                     "`{}` on {} ({:?}): {error}",
@@ -140,7 +140,7 @@ pub fn check(families: &[(&str, Vec<Check>)], options: &[&str]) -> Result<()> {
 }
 
 impl Check {
-    fn run(&self, module: &Module, kernel: &str) -> Result<()> {
+    fn run(&self, module: &Module, kernel: &str, lanes: usize) -> Result<()> {
         let mut arguments = self.argument.arguments(ITEMS, 13);
         if self.shape == Shape::Divergent {
             // The edge cases come again one lane earlier, so that none falls only to an inactive lane.
@@ -167,12 +167,12 @@ impl Check {
             .into_iter()
             .enumerate()
             .filter_map(|(item, found)| {
-                let lane = item % LANES;
+                let lane = item % lanes;
                 let (expected, result) = if self.shape == Shape::Divergent && !is_active(lane) {
                     (UNTOUCHED, u64::TYPE)
                 } else {
                     (
-                        (self.expected)(&arguments[item - lane..][..LANES], lane),
+                        (self.expected)(&arguments[item - lane..][..lanes], lane),
                         self.result,
                     )
                 };

@@ -1,7 +1,7 @@
 //! Checks the software GPU against something independent of it: kernels that AMD's compiler builds
 //! from HIP source have to give what the same arithmetic gives on the host.
 //!
-//! The program uses nothing but HIP, so it can run on a real GFX9 device as well.
+//! The program uses nothing but HIP, so it can run on a real GPU as well.
 
 mod expression;
 mod families;
@@ -9,6 +9,7 @@ mod gpu;
 mod matrix;
 mod progress;
 mod sample;
+mod target;
 mod workloads;
 
 use anyhow::{bail, Context, Result};
@@ -21,7 +22,8 @@ fn main() -> Result<()> {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments.as_slice() {
         ["expressions", options @ ..] => {
-            expression::check(&families::all(&gpu::architecture()?), options)
+            let target = target::Target::find(options)?;
+            expression::check(&families::all(&target), target.lanes, options)
         }
         ["matrix", options @ ..] => matrix::check(options),
         ["workloads", options @ ..] => workloads::check(options),

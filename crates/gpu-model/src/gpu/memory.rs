@@ -7,6 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
+/// How many allocations a view tries before it searches.
+const RECENT: usize = 6;
+
 pub static ADDRESS_SPACE: AddressSpace = AddressSpace::new();
 
 /// A type without padding for which any bytes are a valid value.
@@ -46,12 +49,20 @@ impl Allocation {
         }
     }
 
-    fn translate(&self, device: Device, address: u64, bytes: usize) -> Option<*mut u8> {
+    #[inline(always)]
+    fn translate(&self, device: Device, address: u64, bytes: u32) -> Option<*mut u8> {
         let pointer = self
             .pages
-            .pointer(address.wrapping_sub(self.address), bytes)?;
+            .pointer(address.wrapping_sub(self.address), bytes as usize)?;
         (self.mapped.load(SeqCst) & (1 << device.index) != 0).then_some(pointer)
     }
+}
+
+/// Addresses that lie in one piece of the host's memory.
+pub struct Region {
+    pub address: u64,
+    pub bytes: u32,
+    pub start: *mut u8,
 }
 
 /// The allocations of all devices, by address.
@@ -118,43 +129,62 @@ impl<'a> View<'a> {
         self.device
     }
 
-    #[inline]
-    fn translate(&mut self, address: u64, bytes: usize) -> Option<*mut u8> {
-        let latest = self.used.last();
-        let pointer = latest.and_then(|latest| latest.translate(self.device, address, bytes));
-        pointer.or_else(|| self.search(address, bytes))
+    /// The allocation in which the device reaches all of `bytes` bytes at `address`.
+    #[inline(always)]
+    fn allocation(&mut self, address: u64, bytes: u32) -> Option<&Allocation> {
+        let mut recent = self.used.iter().take(RECENT);
+        let position =
+            recent.position(|used| used.translate(self.device, address, bytes).is_some());
+        let position = position.or_else(|| self.search(address, bytes))?;
+        Some(&self.used[position])
     }
 
-    /// Translates through any allocation, and makes that the last of those in use.
+    /// Looks through all allocations, and makes the one that it finds the first of those in use.
     #[inline(never)]
-    fn search(&mut self, address: u64, bytes: usize) -> Option<*mut u8> {
-        let translate = |allocation: &Allocation| allocation.translate(self.device, address, bytes);
-        let allocation = match self.used.iter().rposition(|used| translate(used).is_some()) {
-            Some(position) => self.used.swap_remove(position),
-            None => self.space.find(address)?,
+    fn search(&mut self, address: u64, bytes: u32) -> Option<usize> {
+        let holds = |allocation: &Arc<Allocation>| {
+            allocation.translate(self.device, address, bytes).is_some()
         };
-        let pointer = translate(&allocation);
-        self.used.push(allocation);
-        pointer
+        let allocation = match self.used.iter().position(holds) {
+            Some(position) => self.used.remove(position),
+            None => self.space.find(address).filter(holds)?,
+        };
+        self.used.insert(0, allocation);
+        Some(0)
     }
 
+    /// What surrounds an access in its allocation, up to 2 GiB each way. It lives as long as the view.
+    #[inline(always)]
+    pub fn region(&mut self, address: u64, bytes: u32) -> Option<Region> {
+        let allocation = self.allocation(address, bytes)?;
+        let skipped = (address - allocation.address).saturating_sub(1 << 31);
+        Some(Region {
+            address: allocation.address + skipped,
+            bytes: (allocation.pages.bytes() - skipped).min(u32::MAX.into()) as u32,
+            start: allocation.pages.pointer(skipped, 0)?,
+        })
+    }
+
+    /// The pointer is valid as long as the view.
     #[inline]
-    fn pointer(&mut self, address: u64, bytes: usize) -> *mut u8 {
-        self.translate(address, bytes)
-            .unwrap_or_else(|| self.fault(address, bytes))
+    pub fn translate(&mut self, address: u64, bytes: u32) -> Option<*mut u8> {
+        let allocation = self.allocation(address, bytes)?;
+        allocation.pages.pointer(address - allocation.address, 0)
     }
 
+    fn pointer(&mut self, address: u64, bytes: usize) -> *mut u8 {
+        let pointer = self.translate(address, bytes as u32);
+        pointer.unwrap_or_else(|| stop!("{}", self.page_fault(address, bytes as u32)))
+    }
+
+    /// The message for an access that cannot be translated.
     #[cold]
-    fn fault(&self, address: u64, bytes: usize) -> ! {
+    pub fn page_fault(&self, address: u64, bytes: u32) -> String {
         let Device {
             index,
             architecture,
         } = self.device;
-        stop!("GPU page fault: {bytes} bytes at {address:#x} are not mapped to device {index} ({architecture})")
-    }
-
-    pub fn is_mapped(&mut self, address: u64) -> bool {
-        self.translate(address, 1).is_some()
+        format!("GPU page fault: {bytes} bytes at {address:#x} are not mapped to device {index} ({architecture})")
     }
 
     pub fn read<T: Plain>(&mut self, address: u64) -> T {
@@ -166,18 +196,8 @@ impl<'a> View<'a> {
         }
     }
 
-    #[inline]
-    pub fn read_bytes(&mut self, address: u64, into: &mut [u8]) {
-        // SAFETY: the pointer is valid for that length, and no slice ever covers the pages.
-        unsafe {
-            self.pointer(address, into.len())
-                .copy_to_nonoverlapping(into.as_mut_ptr(), into.len())
-        }
-    }
-
-    #[inline]
     pub fn write_bytes(&mut self, address: u64, from: &[u8]) {
-        // SAFETY: as in `read_bytes`.
+        // SAFETY: the pointer is valid for that length, and no slice ever covers the pages.
         unsafe {
             self.pointer(address, from.len())
                 .copy_from_nonoverlapping(from.as_ptr(), from.len())
@@ -242,7 +262,11 @@ pub mod tests {
     fn a_device_reaches_only_what_is_mapped_to_it_now() {
         let space = one_page();
         let mut views = [0, 1].map(|index| View::new(&space, device(index)));
-        let mut reached = || views.each_mut().map(|view| view.is_mapped(0x1000));
+        let mut reached = || {
+            views
+                .each_mut()
+                .map(|view| view.translate(0x1000, 1).is_some())
+        };
         assert_eq!(reached(), [true, false]);
         let page = space.find(0x1000).unwrap();
         page.set_mapped(device(1), true);

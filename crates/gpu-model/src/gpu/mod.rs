@@ -8,4 +8,5 @@ mod packet;
 pub mod pages;
 pub mod queue;
 mod scheduler;
-mod signal;
+pub mod signal;
+pub mod wakeup;

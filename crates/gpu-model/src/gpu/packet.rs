@@ -1,7 +1,7 @@
 //! The 64-byte AQL packets that the runtime puts into a queue.
 
 use super::memory::{Plain, View};
-use super::signal::Signal;
+use super::signal::{self, Signal};
 
 pub const BYTES: u64 = 64;
 /// Every kind of packet ends with the signal that reports its completion.
@@ -15,6 +15,7 @@ const BARRIER_AND: u8 = 3;
 
 /// The third byte of a vendor packet that points to commands in the older PM4 format.
 const VENDOR_PM4: u8 = 1;
+const VENDOR_BARRIER_ON_VALUE: u8 = 2;
 /// The PM4 command that flushes and invalidates caches.
 const PM4_ACQUIRE_MEM: u8 = 0x58;
 
@@ -39,6 +40,18 @@ pub struct Barrier {
     dependencies: [Signal; 5],
 }
 
+/// Waits until some bits of a signal's value meet a condition.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct BarrierOnValue {
+    header: u64,
+    signal: Signal,
+    value: i64,
+    mask: i64,
+    condition: u32,
+    reserved: u32,
+}
+
 #[derive(Clone, Copy)]
 #[repr(C, packed)]
 struct Pm4Jump {
@@ -52,19 +65,29 @@ unsafe impl Plain for KernelDispatch {}
 // SAFETY: as above.
 unsafe impl Plain for Barrier {}
 // SAFETY: as above.
+unsafe impl Plain for BarrierOnValue {}
+// SAFETY: as above.
 unsafe impl Plain for Pm4Jump {}
 
 impl Barrier {
     pub fn is_open(&self, memory: &mut View) -> bool {
         self.dependencies
             .iter()
-            .all(|signal| signal.is_done(memory))
+            .all(|signal| signal.value(memory).is_none_or(|value| value == 0))
+    }
+}
+
+impl BarrierOnValue {
+    pub fn is_open(&self, memory: &mut View) -> bool {
+        let meets = |value| signal::meets(value & self.mask, self.condition, self.value);
+        self.signal.value(memory).is_none_or(meets)
     }
 }
 
 pub enum Packet {
     KernelDispatch(KernelDispatch),
     Barrier(Barrier),
+    BarrierOnValue(BarrierOnValue),
     CacheFlush,
 }
 
@@ -81,6 +104,7 @@ impl Packet {
                     [_, command, ..] => stop!("the PM4 command {command:#04x} is not modelled"),
                 }
             }
+            [VENDOR, _, VENDOR_BARRIER_ON_VALUE, _] => Self::BarrierOnValue(memory.read(address)),
             [VENDOR, _, format, _] => stop!("vendor packets of format {format} are not modelled"),
             [kind, ..] => stop!("AQL packets of type {kind} are not modelled"),
         }

@@ -52,6 +52,7 @@ impl Pages {
         }
     }
 
+    #[inline]
     pub(super) fn bytes(&self) -> u64 {
         self.bytes
     }
@@ -84,7 +85,7 @@ impl Drop for Pages {
     }
 }
 
-pub(super) fn aligned<T>(pointer: *mut u8) -> *mut T {
+pub fn aligned<T>(pointer: *mut u8) -> *mut T {
     if !pointer.cast::<T>().is_aligned() {
         stop!("misaligned atomic access");
     }

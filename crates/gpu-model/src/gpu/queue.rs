@@ -4,19 +4,14 @@ use super::dispatch::Dispatch;
 use super::memory::{View, ADDRESS_SPACE};
 use super::packet::{self, Packet};
 use super::pages::Pages;
-use super::{clock, signal::Signal};
+use super::scheduler::{self, Core};
+use super::{clock, signal::Signal, wakeup};
 use crate::device::Device;
-use crate::isa::Decoder;
-use std::panic::{catch_unwind, AssertUnwindSafe};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-/// A doorbell is plain memory here, so an idle queue polls, ever more slowly.
-const SHORTEST_PAUSE: Duration = Duration::from_micros(20);
-const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 /// How long a packet waits for its doorbell. Two host threads can ring out of order, and polling
 /// then misses the higher index.
 const DOORBELL_PATIENCE: Duration = Duration::from_millis(50);
@@ -41,8 +36,7 @@ impl Ring {
 }
 
 pub struct RunningQueue {
-    /// The thread ends when this is dropped.
-    keep_running: Sender<()>,
+    is_stopped: Arc<AtomicBool>,
     thread: JoinHandle<()>,
 }
 
@@ -50,31 +44,24 @@ impl RunningQueue {
     pub fn start(device: Device, ring: Ring) -> std::io::Result<Self> {
         // One before the first packet.
         ring.doorbell().store(u64::MAX, SeqCst);
-        let (keep_running, running) = mpsc::channel();
+        let is_stopped = Arc::new(AtomicBool::new(false));
+        let mut queue = Queue {
+            device,
+            ring,
+            cores: Vec::new(),
+            unannounced_since: None,
+            is_stopped: Arc::clone(&is_stopped),
+        };
         let thread = thread::Builder::new()
             .name("gpu-model queue".into())
-            .spawn(move || {
-                let decoder = Decoder::new(device.architecture);
-                let mut queue = Queue {
-                    device,
-                    ring,
-                    decoder,
-                    unannounced_since: None,
-                };
-                if catch_unwind(AssertUnwindSafe(|| queue.run(&running))).is_err() {
-                    // Otherwise the program would wait for this queue forever.
-                    stop!("a queue's thread panicked");
-                }
-            })?;
-        Ok(Self {
-            keep_running,
-            thread,
-        })
+            .spawn(move || crate::stop_on_panic(|| queue.run()))?;
+        Ok(Self { is_stopped, thread })
     }
 
     /// Returns once the queue no longer touches its memory.
     pub fn stop(self) {
-        drop(self.keep_running);
+        self.is_stopped.store(true, SeqCst);
+        wakeup::QUEUES.wake();
         // The thread catches its own panics.
         let _ = self.thread.join();
     }
@@ -83,19 +70,16 @@ impl RunningQueue {
 struct Queue {
     device: Device,
     ring: Ring,
-    decoder: Decoder,
+    cores: Vec<Option<Core>>,
     unannounced_since: Option<Instant>,
+    is_stopped: Arc<AtomicBool>,
 }
 
 impl Queue {
-    fn run(&mut self, running: &Receiver<()>) {
-        let mut pause = SHORTEST_PAUSE;
-        while running.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-            pause = if self.process_next() {
-                Duration::ZERO
-            } else {
-                (pause * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
-            };
+    fn run(&mut self) {
+        while !self.is_stopped.load(SeqCst) {
+            wakeup::QUEUES
+                .wait_for(|| (self.is_stopped.load(SeqCst) || self.process_next()).then_some(()));
         }
     }
 
@@ -136,11 +120,12 @@ impl Queue {
                     packet_index: index,
                     queue_address: self.ring.read_index_address - READ_INDEX_OFFSET,
                 };
-                dispatch.run(&mut self.decoder);
+                scheduler::run(&dispatch.launch(), &mut self.cores);
             }
             Packet::Barrier(barrier) if !barrier.is_open(memory) => return false,
+            Packet::BarrierOnValue(barrier) if !barrier.is_open(memory) => return false,
             // The model has no caches.
-            Packet::Barrier(_) | Packet::CacheFlush => {}
+            Packet::Barrier(_) | Packet::BarrierOnValue(_) | Packet::CacheFlush => {}
         }
 
         let signal: Signal = memory.read(address + packet::COMPLETION_SIGNAL_OFFSET);

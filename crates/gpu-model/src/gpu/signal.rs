@@ -1,8 +1,8 @@
 //! HSA signals: counters in memory that reach zero when their packets are done.
 
-use super::clock;
 use super::events::EVENTS;
 use super::memory::{Plain, View};
+use super::{clock, wakeup};
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -19,6 +19,19 @@ struct Layout {
     end_time: u64,
 }
 
+pub const VALUE_OFFSET: usize = offset_of!(Layout, value);
+
+/// `condition` is an `hsa_signal_condition_t`.
+pub fn meets(value: i64, condition: u32, other: i64) -> bool {
+    match condition {
+        0 => value == other,
+        1 => value != other,
+        2 => value < other,
+        3 => value >= other,
+        _ => stop!("the signal condition {condition} is not modelled"),
+    }
+}
+
 /// A signal's address, or zero for none.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -32,12 +45,9 @@ impl Signal {
         self.0 + offset as u64
     }
 
-    pub fn is_done(self, memory: &mut View) -> bool {
-        self.0 == 0
-            || memory
-                .atomic_u64(self.field(offset_of!(Layout, value)))
-                .load(SeqCst)
-                == 0
+    pub fn value(self, memory: &mut View) -> Option<i64> {
+        let address = (self.0 != 0).then(|| self.field(VALUE_OFFSET))?;
+        Some(memory.atomic_u64(address).load(SeqCst) as i64)
     }
 
     /// Reports the end of a packet that began at `start_time` on the GPU's clock.
@@ -57,10 +67,12 @@ impl Signal {
         );
         // From here on the host may destroy the signal, and its event with it.
         memory
-            .atomic_u64(self.field(offset_of!(Layout, value)))
+            .atomic_u64(self.field(VALUE_OFFSET))
             .fetch_sub(1, SeqCst);
         if mailbox != 0 {
             EVENTS.set(event_id);
         }
+        wakeup::HOST.wake();
+        wakeup::QUEUES.wake();
     }
 }

@@ -1,85 +1,163 @@
-//! Branches, calls, barriers, waits and messages to the host.
+//! Branches, calls, barriers, waits, fences and messages to the host.
 
+use super::action::{Action, Flow, Memory, Spare};
+use super::registers::{M0, VCC};
 use super::syntax::Statement;
-use super::wave::{Wave, M0, UNIFORM, VCC};
-use super::{Action, Flow};
-use crate::gpu::clock;
+use super::wave::{Wave, UNIFORM};
 use crate::gpu::events::EVENTS;
+use crate::gpu::{clock, wakeup};
+use std::sync::atomic::{fence, Ordering::SeqCst};
 
 const MESSAGE_INTERRUPT: u32 = 1;
+const MESSAGE_FREE_REGISTERS: u32 = 3;
+const MESSAGE_GET_TIME: u32 = 131;
+/// GFX12 numbers its barriers, and this is the one of the whole group.
+const GROUP_BARRIER: i16 = -1;
 
-/// The model has no pipeline to wait for, no cache to flush and no priorities.
-const WITHOUT_EFFECT: [&str; 11] = [
+/// The model has no pipeline to wait for, nothing to prefetch and no priorities.
+const WITHOUT_EFFECT: &[&str] = &[
     "s_nop",
+    "v_nop",
+    "ds_nop",
     "s_setprio",
     "s_wakeup",
+    "s_clause",
+    "s_delay_alu",
+    "s_waitcnt_depctr",
+    "s_wait_alu",
+    "s_inst_prefetch",
+    "s_set_inst_prefetch_distance",
+    "s_prefetch_inst",
+    "s_prefetch_inst_pc_rel",
+    "s_prefetch_data",
+    "s_prefetch_data_pc_rel",
+    "s_buffer_prefetch_data",
     "s_icache_inv",
+];
+
+/// They write back or invalidate caches, which is how a fence reaches beyond a compute unit.
+const FENCES: &[&str] = &[
     "s_dcache_inv",
     "s_dcache_inv_vol",
     "s_dcache_wb",
     "s_dcache_wb_vol",
+    "s_gl1_inv",
     "buffer_wbinvl1",
     "buffer_wbinvl1_vol",
-    "ds_nop",
+    "buffer_wbl2",
+    "buffer_invl2",
+    "buffer_inv",
+    "buffer_gl0_inv",
+    "buffer_gl1_inv",
+    "global_inv",
+    "global_wb",
+    "global_wbinv",
 ];
 
 pub fn action(statement: &Statement) -> Option<Action> {
-    let [a, b] = statement.at_most()?;
-    let is_taken: fn(&Wave) -> bool = match statement.mnemonic {
-        name if WITHOUT_EFFECT.contains(&name) => return Action::compute(|_| {}),
+    match statement.mnemonic {
+        name if WITHOUT_EFFECT.contains(&name) => Action::flow(Flow::Next),
+        name if FENCES.contains(&name) => {
+            // Every scope is as good as the widest.
+            statement.is_coherent();
+            Action::compute(|_| fence(SeqCst))
+        }
         // Hardware runs other waves meanwhile. That keeps a group's waves roughly in step, without
         // which some kernels, such as rocSOLVER's Cholesky factorisation, lose a race.
-        "s_waitcnt" => return Some(Action::Yield(Flow::Ready)),
-        "s_endpgm" => return Some(Action::Yield(Flow::End)),
-        "s_barrier" => return Some(Action::Yield(Flow::Barrier)),
-        "s_sleep" => return Some(Action::Yield(Flow::Asleep)),
+        name if name.starts_with("s_wait") => Action::flow(Flow::Ready),
+        "s_endpgm" => Action::flow(Flow::End),
+        "s_sleep" | "s_sleep_var" => Action::flow(Flow::Asleep),
+        _ => barrier(statement)
+            .or_else(|| message(statement))
+            .or_else(|| branch(statement)),
+    }
+}
+
+fn barrier(statement: &Statement) -> Option<Action> {
+    let [number] = statement.at_most()?;
+    let is_of_group = number.immediate()? as i16 == GROUP_BARRIER;
+    match statement.mnemonic {
+        "s_barrier" => Action::new(|wave: &mut Wave, _: &mut Memory, _: &mut Spare| {
+            wave.arrivals += 1;
+            Flow::Barrier
+        }),
+        "s_barrier_signal" if is_of_group => Action::compute(|wave| wave.arrivals += 1),
+        "s_barrier_wait" if is_of_group => Action::flow(Flow::Barrier),
+        _ => None,
+    }
+}
+
+fn message(statement: &Statement) -> Option<Action> {
+    let [a, b] = statement.at_most()?;
+    let time = |read: fn() -> u64| Action::compute(move |wave| wave.write(&a, UNIFORM, read()));
+    match statement.mnemonic {
         "s_trap" => {
             let number = a.immediate()?;
-            return Action::compute(move |_| {
-                stop!("a kernel executed `s_trap {number}`, as `abort` and a failed `assert` do")
-            });
-        }
-        // A kernel wakes the host this way, for `printf`. The event may be gone already.
-        "s_sendmsg" if a.immediate()? == MESSAGE_INTERRUPT => {
-            return Action::compute(|wave| _ = EVENTS.set(wave.scalars[M0]))
-        }
-        "s_memtime" => {
-            return Action::compute(move |wave| wave.write(&a, UNIFORM, clock::system()))
-        }
-        "s_memrealtime" => {
-            return Action::compute(move |wave| wave.write(&a, UNIFORM, clock::gpu()))
-        }
-        "s_getpc_b64" => return Action::compute(move |wave| wave.write(&a, UNIFORM, wave.pc)),
-        "s_setpc_b64" => return Action::compute(move |wave| wave.pc = wave.read64(&a, UNIFORM)),
-        "s_swappc_b64" => {
-            return Action::compute(move |wave| {
-                let target = wave.read64(&b, UNIFORM);
-                wave.write(&a, UNIFORM, wave.pc);
-                wave.pc = target;
+            Action::compute(move |wave| {
+                wave.fault(
+                    wave.active_lanes().next().unwrap_or(0),
+                    format_args!(
+                        "a kernel executed `s_trap {number}`, as `abort` and a failed `assert` do"
+                    ),
+                )
             })
         }
+        "s_sendmsg" => match a.immediate()? {
+            // A kernel wakes the host this way, for `printf`. The event may be gone already.
+            MESSAGE_INTERRUPT => Action::compute(|wave| {
+                EVENTS.set(wave.scalars[M0]);
+                wakeup::HOST.wake();
+            }),
+            MESSAGE_FREE_REGISTERS if statement.architecture.major >= 11 => {
+                Action::flow(Flow::Next)
+            }
+            _ => None,
+        },
+        "s_memtime" => time(clock::system),
+        "s_memrealtime" => time(clock::gpu),
+        "s_sendmsg_rtn_b32" | "s_sendmsg_rtn_b64" if b.immediate()? == MESSAGE_GET_TIME => {
+            time(clock::gpu)
+        }
+        _ => None,
+    }
+}
+
+fn branch(statement: &Statement) -> Option<Action> {
+    fn when(
+        words: u32,
+        is_taken: impl Fn(&Wave) -> bool + Send + Sync + 'static,
+    ) -> Option<Action> {
+        Action::compute(move |wave| {
+            if is_taken(wave) {
+                jump(wave, words);
+            }
+        })
+    }
+    let [a, b] = statement.at_most()?;
+    match statement.mnemonic {
+        "s_getpc_b64" => Action::compute(move |wave| wave.write(&a, UNIFORM, wave.pc)),
+        "s_setpc_b64" => Action::compute(move |wave| wave.pc = wave.read64(&a, UNIFORM)),
+        "s_swappc_b64" => Action::compute(move |wave| {
+            let target = wave.read64(&b, UNIFORM);
+            wave.write(&a, UNIFORM, wave.pc);
+            wave.pc = target;
+        }),
         "s_call_b64" => {
             let words = b.immediate()?;
-            return Action::compute(move |wave| {
+            Action::compute(move |wave| {
                 wave.write(&a, UNIFORM, wave.pc);
                 jump(wave, words);
-            });
+            })
         }
-        "s_branch" => |_| true,
-        "s_cbranch_scc0" => |wave| !wave.scc,
-        "s_cbranch_scc1" => |wave| wave.scc,
-        "s_cbranch_vccz" => |wave| wave.pair(VCC) == 0,
-        "s_cbranch_vccnz" => |wave| wave.pair(VCC) != 0,
-        "s_cbranch_execz" => |wave| wave.exec() == 0,
-        "s_cbranch_execnz" => |wave| wave.exec() != 0,
-        _ => return None,
-    };
-    let words = a.immediate()?;
-    Action::compute(move |wave| {
-        if is_taken(wave) {
-            jump(wave, words);
-        }
-    })
+        "s_branch" => when(a.immediate()?, |_| true),
+        "s_cbranch_scc0" => when(a.immediate()?, |wave| !wave.scc),
+        "s_cbranch_scc1" => when(a.immediate()?, |wave| wave.scc),
+        "s_cbranch_vccz" => when(a.immediate()?, |wave| wave.mask(VCC) == 0),
+        "s_cbranch_vccnz" => when(a.immediate()?, |wave| wave.mask(VCC) != 0),
+        "s_cbranch_execz" => when(a.immediate()?, |wave| wave.exec() == 0),
+        "s_cbranch_execnz" => when(a.immediate()?, |wave| wave.exec() != 0),
+        _ => None,
+    }
 }
 
 /// The disassembler prints the signed count of words as unsigned.
@@ -111,7 +189,7 @@ mod tests {
                 "s_mov_b64 exec, 0; s_cbranch_execz 1; s_cbranch_execnz 2",
                 0x104,
             ),
-            ("s_waitcnt vmcnt(0) lgkmcnt(0)", 0x100),
+            ("s_waitcnt 0x0", 0x100),
         ] {
             assert_eq!(run(program).pc, pc, "{program}");
         }

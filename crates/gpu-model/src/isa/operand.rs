@@ -1,7 +1,8 @@
-//! An instruction's operands: registers and constants, as LLVM's disassembler prints them.
+//! An instruction's operands: registers and constants, in the syntax of LLVM's assembler.
 
-use super::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
-use super::wave::{EXEC, FLAT_SCRATCH, M0, SCALAR_REGISTERS, VCC, VECTOR_REGISTERS, XNACK_MASK};
+use super::registers::{
+    EXEC, LOCAL_APERTURE, M0, PRIVATE_APERTURE, SCALAR_REGISTERS, TTMP, VCC, VECTOR_REGISTERS,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value {
@@ -22,8 +23,10 @@ pub enum Value {
     Literal(u32),
     /// One if the scalar condition code is set.
     Scc,
-    /// One if the register pair that starts here is zero.
+    /// One if the mask that starts at this register is zero.
     IsZero(usize),
+    /// It reads as zero, and drops what is written to it.
+    Null,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,14 +36,12 @@ pub struct Operand {
     pub negated: bool,
     /// Whether the part that SDWA selects is signed.
     pub sign_extended: bool,
+    /// Whether it is the high half of its register, like `v1.h`.
+    pub is_high: bool,
 }
 
 impl Operand {
     pub const ZERO: Self = Self::new(Value::Integer(0));
-    pub const VCC: Self = Self::new(Value::Scalar {
-        first: VCC,
-        count: 2,
-    });
 
     pub const fn new(value: Value) -> Self {
         Self {
@@ -48,6 +49,7 @@ impl Operand {
             absolute: false,
             negated: false,
             sign_extended: false,
+            is_high: false,
         }
     }
 
@@ -73,7 +75,12 @@ impl Operand {
                 ..Self::parse(inner)?
             });
         }
-        let text = enclosed(text, "lit(", ")").unwrap_or(text);
+        if let Some(register) = text.strip_suffix(".h") {
+            return Some(Self {
+                is_high: true,
+                ..Self::parse(register)?
+            });
+        }
         let value = parse_name(text).or_else(|| parse_registers(text));
         value.or_else(|| parse_constant(text)).map(Self::new)
     }
@@ -92,6 +99,10 @@ impl Operand {
         Some(Self::new(Value::Integer((self.immediate()? as i16).into())))
     }
 
+    pub fn is_float_constant(&self) -> bool {
+        matches!(self.value, Value::Float(_))
+    }
+
     /// How many registers the operand spans.
     pub fn words(&self) -> usize {
         match self.value {
@@ -106,6 +117,24 @@ impl Operand {
             Value::Vector { first, .. } => Some(first),
             _ => None,
         }
+    }
+
+    /// One of the 32-bit words of a 64-bit operand. A float constant fills only the first.
+    pub fn word(self, index: usize) -> Self {
+        let value = match self.value {
+            Value::Scalar { first, .. } => Value::Scalar {
+                first: first + index,
+                count: 1,
+            },
+            Value::Vector { first, .. } => Value::Vector {
+                first: first + index,
+                count: 1,
+            },
+            value if index == 0 => value,
+            Value::Integer(value) => Value::Integer(value >> 32),
+            _ => Value::Integer(0),
+        };
+        Self { value, ..self }
     }
 
     /// The number of the first register, if these are scalar registers.
@@ -123,12 +152,7 @@ pub fn enclosed<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
 
 fn parse_name(text: &str) -> Option<Value> {
     let scalar = |first, count| Some(Value::Scalar { first, count });
-    let pairs = [
-        ("vcc", VCC),
-        ("exec", EXEC),
-        ("flat_scratch", FLAT_SCRATCH),
-        ("xnack_mask", XNACK_MASK),
-    ];
+    let pairs = [("vcc", VCC), ("exec", EXEC)];
     for (name, first) in pairs {
         match text.strip_prefix(name) {
             Some("") => return scalar(first, 2),
@@ -141,6 +165,7 @@ fn parse_name(text: &str) -> Option<Value> {
         "m0" => return scalar(M0, 1),
         // An absent part of an address.
         "off" => Value::Integer(0),
+        "null" => Value::Null,
         "src_scc" => Value::Scc,
         "src_vccz" => Value::IsZero(VCC),
         "src_execz" => Value::IsZero(EXEC),
@@ -154,7 +179,7 @@ fn parse_name(text: &str) -> Option<Value> {
 
 /// Registers like `s7` or `v[4:7]`.
 fn parse_registers(text: &str) -> Option<Value> {
-    let (file, range) = text.split_at_checked(1)?;
+    let (file, range) = text.split_at(text.find(|c: char| !c.is_ascii_lowercase())?);
     let (first, last) = match enclosed(range, "[", "]") {
         Some(range) => range.split_once(':')?,
         None => (range, range),
@@ -163,6 +188,10 @@ fn parse_registers(text: &str) -> Option<Value> {
     let count = last.checked_sub(first)?.checked_add(1)?;
     match file {
         "s" if last < SCALAR_REGISTERS => Some(Value::Scalar { first, count }),
+        "ttmp" if last < M0 - TTMP => Some(Value::Scalar {
+            first: TTMP + first,
+            count,
+        }),
         "v" if last < VECTOR_REGISTERS => Some(Value::Vector { first, count }),
         "a" if last < VECTOR_REGISTERS => Some(Value::Vector {
             first: VECTOR_REGISTERS + first,
@@ -209,7 +238,8 @@ mod tests {
             ("-16", Value::Integer(-16)),
             ("-0x10", Value::Integer(-16)),
             ("0xffffffff", Value::Literal(u32::MAX)),
-            ("lit(0x0)", Value::Literal(0)),
+            ("ttmp[8:9]", scalar(116, 2)),
+            ("null", Value::Null),
             ("-0.5", Value::Float(-0.5)),
         ] {
             assert_eq!(Operand::parse(text), Some(Operand::new(value)), "{text}");

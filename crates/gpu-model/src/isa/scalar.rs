@@ -1,10 +1,11 @@
 //! Scalar arithmetic: one result for all lanes, and often a new condition code.
 
-use super::operand::Operand;
+use super::action::Action;
+use super::operand::{Operand, Value};
+use super::registers::{EXEC, M0};
 use super::syntax::Statement;
 use super::vector::{relation, Format};
-use super::wave::{Wave, M0, UNIFORM};
-use super::Action;
+use super::wave::{Wave, UNIFORM};
 
 /// From two sources and the condition code, to the result and the new condition code.
 type Arithmetic = fn(u32, u32, bool) -> (u32, bool);
@@ -17,7 +18,7 @@ pub fn action(statement: &Statement) -> Option<Action> {
     let (name, [to, a, b]) = match name {
         "movk_i32" => ("mov_b32", [to, a.sign_extended_from_16_bits()?, b]),
         "cmovk_i32" => ("cselect_b32", [to, a.sign_extended_from_16_bits()?, to]),
-        "addk_i32" => ("add_i32", [to, to, a.sign_extended_from_16_bits()?]),
+        "addk_i32" | "addk_co_i32" => ("add_i32", [to, to, a.sign_extended_from_16_bits()?]),
         "mulk_i32" => ("mul_i32", [to, to, a.sign_extended_from_16_bits()?]),
         "cmov_b32" => ("cselect_b32", [to, a, to]),
         "cmov_b64" => ("cselect_b64", [to, a, to]),
@@ -25,6 +26,7 @@ pub fn action(statement: &Statement) -> Option<Action> {
         _ => (name, [to, a, b]),
     };
     if let Some(operation) = arithmetic(name) {
+        let [a, b] = [a, b].map(|operand| Format::U32.constant(operand));
         return Action::compute(move |wave| {
             let result;
             (result, wave.scc) =
@@ -33,10 +35,11 @@ pub fn action(statement: &Statement) -> Option<Action> {
         });
     }
     let (name, suffix) = name.rsplit_once('_')?;
-    let format = Format::parse(suffix)?;
+    let format = Format::parse(suffix).filter(|format| !format.is_float())?;
     let name = match (name, format.is_signed()) {
         ("bfe", true) => "bfe_signed",
         ("flbit" | "flbit_i32", true) => "flbit_signed",
+        ("cls_i32", _) => "cls",
         _ => name,
     };
     let [to, a, b] = [to, a, b].map(|operand| format.constant(operand));
@@ -45,7 +48,11 @@ pub fn action(statement: &Statement) -> Option<Action> {
         move |wave: &Wave, operand: &Operand| format.integer(wave.read64(operand, UNIFORM)) as u64;
     if let Some(operation) = bitwise(name).or_else(|| bitwise_keeping_scc(name)) {
         let sets_scc = bitwise(name).is_some();
-        let kept = u64::MAX >> (64 - 32 * to.words().min(2));
+        let kept = match (to.value, to.words()) {
+            (Value::Null, _) => u64::MAX >> (64 - width),
+            (_, 1) => u32::MAX.into(),
+            _ => u64::MAX,
+        };
         return Action::compute(move |wave| {
             let result = operation(read(wave, &a), read(wave, &b), width) & kept;
             wave.write(&to, UNIFORM, result);
@@ -54,7 +61,7 @@ pub fn action(statement: &Statement) -> Option<Action> {
             }
         });
     }
-    match name.split_once('_').unwrap_or((name, "")) {
+    match name.rsplit_once('_').unwrap_or((name, "")) {
         ("cselect", "") => Action::compute(move |wave| {
             wave.write(&to, UNIFORM, read(wave, if wave.scc { &a } else { &b }));
         }),
@@ -79,11 +86,15 @@ pub fn action(statement: &Statement) -> Option<Action> {
         }
         (name, kind @ ("saveexec" | "wrexec")) => {
             let (operation, saves) = (bitwise(name)?, kind == "saveexec");
+            let exec = Operand::new(Value::Scalar {
+                first: EXEC,
+                count: width as usize / 32,
+            });
             Action::compute(move |wave| {
-                let old = wave.exec();
-                let new = operation(read(wave, &a), old, width);
+                let old = read(wave, &exec);
+                let new = operation(read(wave, &a), old, width) & (u64::MAX >> (64 - width));
                 wave.write(&to, UNIFORM, if saves { old } else { new });
-                wave.set_exec(new);
+                wave.write(&exec, UNIFORM, new);
                 wave.scc = new != 0;
             })
         }
@@ -119,10 +130,10 @@ fn bitwise(name: &str) -> Option<Bitwise> {
         "nand" => |a, b, _| !(a & b),
         "nor" => |a, b, _| !(a | b),
         "xnor" => |a, b, _| !(a ^ b),
-        "andn1" => |a, b, _| !a & b,
-        "andn2" => |a, b, _| a & !b,
-        "orn1" => |a, b, _| !a | b,
-        "orn2" => |a, b, _| a | !b,
+        "andn1" | "and_not0" => |a, b, _| !a & b,
+        "andn2" | "and_not1" => |a, b, _| a & !b,
+        "orn1" | "or_not0" => |a, b, _| !a | b,
+        "orn2" | "or_not1" => |a, b, _| a | !b,
         "not" => |a, _, _| !a,
         "lshl" => |a, b, width| a << (b as u32 % width),
         "lshr" => |a, b, width| a >> (b as u32 % width),
@@ -131,6 +142,11 @@ fn bitwise(name: &str) -> Option<Bitwise> {
         "bfe_signed" => |a, field, width| extract(a, field, width, true),
         "bcnt0_i32" => |a, _, width| (width - a.count_ones()).into(),
         "bcnt1_i32" => |a, _, _| a.count_ones().into(),
+        "quadmask" => |a, _, _| {
+            (0..16)
+                .map(|quad| u64::from((a >> (4 * quad)) & 15 != 0) << quad)
+                .sum()
+        },
         "wqm" => |a, _, _| {
             (0..16)
                 .filter(|quad| (a >> (4 * quad)) & 15 != 0)
@@ -152,14 +168,20 @@ fn bitwise_keeping_scc(name: &str) -> Option<Bitwise> {
     }
     Some(match name {
         "mov" => |a, _, _| a,
+        "add_nc" => |a, b, _| a.wrapping_add(b),
+        "sub_nc" => |a, b, _| a.wrapping_sub(b),
+        "mul" => |a, b, _| a.wrapping_mul(b),
+        "bitreplicate_b64" => {
+            |a, _, _| (0..32).map(|bit| (((a >> bit) & 1) * 3) << (2 * bit)).sum()
+        }
         "brev" => |a, _, width| a.reverse_bits() >> (64 - width),
         "bfm" => |a, b, width| ((1 << (a as u32 % width)) - 1) << (b as u32 % width),
         "bitset0" => |a, b, width| a & !(1 << (b as u32 % width)),
         "bitset1" => |a, b, width| a | (1 << (b as u32 % width)),
         "ff0_i32" => |a, _, width| found(a.trailing_ones(), width),
-        "ff1_i32" => |a, _, width| found(a.trailing_zeros(), width),
-        "flbit_i32" => |a, _, width| found(a.leading_zeros() - (64 - width), width),
-        "flbit_signed" => |a, _, width| {
+        "ff1_i32" | "ctz_i32" => |a, _, width| found(a.trailing_zeros(), width),
+        "flbit_i32" | "clz_i32" => |a, _, width| found(a.leading_zeros() - (64 - width), width),
+        "flbit_signed" | "cls" => |a, _, width| {
             found(
                 a.leading_zeros().max(a.leading_ones()) - (64 - width),
                 width,
@@ -171,17 +193,21 @@ fn bitwise_keeping_scc(name: &str) -> Option<Bitwise> {
 
 fn arithmetic(name: &str) -> Option<Arithmetic> {
     Some(match name {
-        "add_u32" => |a, b, _| a.overflowing_add(b),
-        "sub_u32" => |a, b, _| a.overflowing_sub(b),
-        "addc_u32" => |a, b, carry| with_carry(i64::from(a) + i64::from(b) + i64::from(carry)),
-        "subb_u32" => |a, b, borrow| with_carry(i64::from(a) - i64::from(b) - i64::from(borrow)),
-        "add_i32" => |a, b, _| {
+        "add_u32" | "add_co_u32" => |a, b, _| a.overflowing_add(b),
+        "sub_u32" | "sub_co_u32" => |a, b, _| a.overflowing_sub(b),
+        "addc_u32" | "add_co_ci_u32" => {
+            |a, b, carry| with_carry(i64::from(a) + i64::from(b) + i64::from(carry))
+        }
+        "subb_u32" | "sub_co_ci_u32" => {
+            |a, b, borrow| with_carry(i64::from(a) - i64::from(b) - i64::from(borrow))
+        }
+        "add_i32" | "add_co_i32" => |a, b, _| {
             (
                 a.wrapping_add(b),
                 (a as i32).checked_add(b as i32).is_none(),
             )
         },
-        "sub_i32" => |a, b, _| {
+        "sub_i32" | "sub_co_i32" => |a, b, _| {
             (
                 a.wrapping_sub(b),
                 (a as i32).checked_sub(b as i32).is_none(),
@@ -209,6 +235,7 @@ fn arithmetic(name: &str) -> Option<Arithmetic> {
         "sext_i32_i16" => |a, _, scc| (a as i16 as u32, scc),
         "pack_ll_b32_b16" => |a, b, scc| ((a & 0xffff) | (b << 16), scc),
         "pack_lh_b32_b16" => |a, b, scc| ((a & 0xffff) | (b & 0xffff_0000), scc),
+        "pack_hl_b32_b16" => |a, b, scc| ((a >> 16) | (b << 16), scc),
         "pack_hh_b32_b16" => |a, b, scc| ((a >> 16) | (b & 0xffff_0000), scc),
         _ => return None,
     })
@@ -242,8 +269,8 @@ fn shift_and_add(a: u32, shift: u32, b: u32) -> (u32, bool) {
 
 #[cfg(test)]
 mod tests {
+    use crate::isa::registers::EXEC;
     use crate::isa::testing::run;
-    use crate::isa::wave::EXEC;
 
     #[test]
     fn results_and_condition_codes() {

@@ -1,11 +1,8 @@
-//! Parses a line of LLVM's AMDGPU assembly.
+//! Parses a line of assembly.
 
-use super::operand::{enclosed, parse_integer, Operand, Value};
+use super::operand::{enclosed, parse_integer, Operand};
+use crate::device::Architecture;
 use std::cell::Cell;
-
-/// Operands that spell out the low 16 bits of their instruction with names.
-const SYMBOLIC: [&str; 3] = ["hwreg(", "sendmsg(", "swizzle("];
-const ENCODING_SUFFIXES: [&str; 4] = ["_e32", "_e64", "_sdwa", "_dpp"];
 
 /// A word that is not an operand, like `clamp` or `offset:16`.
 #[derive(Debug)]
@@ -17,35 +14,23 @@ struct Modifier<'a> {
 
 #[derive(Debug)]
 pub struct Statement<'a> {
-    /// Without the suffix that names the encoding.
     pub mnemonic: &'a str,
     pub operands: Vec<Operand>,
     modifiers: Vec<Modifier<'a>>,
-    pub encoding: u64,
+    pub architecture: Architecture,
 }
 
 impl<'a> Statement<'a> {
-    pub fn parse(text: &'a str, encoding: u64) -> Self {
+    pub fn parse(text: &'a str, architecture: Architecture) -> Self {
         let mut words = words(text);
-        let name = words.next().unwrap_or_default();
-        let plain = ENCODING_SUFFIXES
-            .iter()
-            .find_map(|suffix| name.strip_suffix(suffix));
         let mut statement = Self {
-            mnemonic: plain.unwrap_or(name),
+            mnemonic: words.next().unwrap_or_default(),
             operands: Vec::new(),
             modifiers: Vec::new(),
-            encoding,
+            architecture,
         };
-        // Its operands have a syntax of their own, and every access has finished anyway.
-        if name == "s_waitcnt" {
-            return statement;
-        }
         for word in words {
-            let symbolic = statement
-                .symbolic(word)
-                .map(|bits| Operand::new(Value::Integer(bits)));
-            if let Some(operand) = symbolic.or_else(|| Operand::parse(word)) {
+            if let Some(operand) = Operand::parse(word) {
                 statement.operands.push(operand);
             } else {
                 let (name, value) = word.split_once(':').unwrap_or((word, ""));
@@ -57,19 +42,6 @@ impl<'a> Statement<'a> {
             }
         }
         statement
-    }
-
-    fn symbolic(&self, word: &str) -> Option<i64> {
-        if let Some(names) = enclosed(word, "gpr_idx(", ")") {
-            let slots = ["SRC0", "SRC1", "SRC2", "DST"].iter().enumerate();
-            return Some(
-                slots
-                    .map(|(bit, slot)| i64::from(names.contains(slot)) << bit)
-                    .sum(),
-            );
-        }
-        let is_symbolic = SYMBOLIC.iter().any(|start| word.starts_with(start));
-        is_symbolic.then_some((self.encoding as u16).into())
     }
 
     /// Whether every modifier has been read. An unread one would be silently ignored.
@@ -95,13 +67,27 @@ impl<'a> Statement<'a> {
 
     /// A modifier's number, zero if it is absent, or `None` if it is something else.
     pub fn number(&self, name: &str) -> Option<i64> {
-        let text = self.modifier(name).unwrap_or("0");
-        self.symbolic(text).or_else(|| parse_integer(text))
+        parse_integer(self.modifier(name).unwrap_or("0"))
+    }
+
+    /// Accepts the modifiers that steer caches, and tells whether they make an access visible to
+    /// other compute units at once, as atomic loads and stores need.
+    pub fn is_coherent(&self) -> bool {
+        for hint in ["slc", "dlc", "nt", "th"] {
+            self.flag(hint);
+        }
+        let scopes = ["glc", "scc", "sc0", "sc1", "scope"];
+        scopes.map(|scope| self.flag(scope)).contains(&true)
+    }
+
+    /// Whether an atomic gives back the value that it found.
+    pub fn returns_old_value(&self) -> bool {
+        self.flag("glc") || self.flag("sc0") || self.number("th").is_some_and(|th| th & 1 != 0)
     }
 
     /// A modifier like `op_sel:[0,1,0]`, filled up with `default`.
-    pub fn list(&self, name: &str, default: u8) -> Option<[u8; 4]> {
-        let mut list = [default; 4];
+    pub fn list<const N: usize>(&self, name: &str, default: u8) -> Option<[u8; N]> {
+        let mut list = [default; N];
         if let Some(text) = self.modifier(name) {
             for (index, item) in enclosed(text, "[", "]")?.split(',').enumerate() {
                 *list.get_mut(index)? = item.parse().ok()?;
@@ -144,11 +130,16 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::isa::operand::Value;
     use crate::isa::testing::is_modelled;
+
+    fn parse(text: &str) -> Statement<'_> {
+        Statement::parse(text, Architecture::parse("gfx908").unwrap())
+    }
 
     #[test]
     fn a_statement_with_modifiers() {
-        let statement = Statement::parse("\tv_pk_x_e64 v1, v[2:3], off offset:-8 op_sel:[1,0]", 0);
+        let statement = parse("\tv_pk_x v1, v[2:3], off offset:-8 op_sel:[1,0]");
         assert_eq!(statement.mnemonic, "v_pk_x");
         assert_eq!(
             (statement.operands.len(), statement.vector_registers()),
@@ -167,7 +158,7 @@ mod tests {
             let (first, count, bits) = (rng.usize(..100), rng.usize(2..17), rng.u32(..));
             let last = first + count - 1;
             let mut text = format!("v_x s[{first}:{last}], -|v{first}|, {bits:#x} offset:-{count}");
-            let statement = Statement::parse(&text, 0);
+            let statement = parse(&text);
             let values = statement.exactly().unwrap().map(|operand| operand.value);
             let expected = [
                 Value::Scalar { first, count },
@@ -186,20 +177,7 @@ mod tests {
                 rng.choice(["", "[", ")", "|", "-", ":", "é", "0x"])
                     .unwrap(),
             );
-            assert!(Statement::parse(&text, 0).operands.len() <= 3, "{text}");
-        }
-    }
-
-    #[test]
-    fn symbolic_operands_become_numbers() {
-        for (text, number) in [
-            ("hwreg(HW_REG_MODE, 4, 2)", 0x901),
-            ("gpr_idx(SRC0,DST)", 9),
-        ] {
-            let [operand] = Statement::parse(&format!("s_x {text}"), 0xb880_0901)
-                .exactly()
-                .unwrap();
-            assert_eq!(operand.immediate(), Some(number));
+            assert!(parse(&text).operands.len() <= 3, "{text}");
         }
     }
 
@@ -209,9 +187,9 @@ mod tests {
         for word in [
             "high",
             "mul:3",
-            "row_share:1",
+            "row_rotate:1",
             "gds",
-            "ttmp0",
+            "ttmp16",
             "v256",
             "s[3:2]",
             "v[1:",

@@ -1,37 +1,54 @@
-//! Runs assembly text in unit tests, with no disassembler.
+//! Runs assembly text in unit tests.
 
+use super::action::{self, Memory};
+use super::instruction::translate;
+use super::lanes::Width;
+use super::mode::Mode;
 use super::operand::Operand;
-use super::syntax::Statement;
-use super::{vector, Action, Memory, Mode, Wave};
+use super::registers::{EXEC, M0};
+use super::wave::Wave;
+use crate::device::Architecture;
 use crate::gpu::memory::tests::{device, one_page};
 use crate::gpu::memory::View;
 
 /// What HIP's compilers put into a kernel's descriptor: IEEE mode, with denormals.
 const USUAL_MODE: u32 = 0xaf_0000;
 
+/// A program is for gfx908, unless it starts with another architecture, like `gfx1100:`.
+fn target(program: &str) -> (Architecture, &str) {
+    let named = |(name, rest)| Some((Architecture::parse(name)?, rest));
+    let named = program.split_once(':').and_then(named);
+    named.unwrap_or((device(0).architecture, program))
+}
+
 pub fn is_modelled(text: &str) -> bool {
-    Action::of(&Statement::parse(text, 0)).is_some()
+    let (architecture, text) = target(text);
+    translate(text, architecture, None).is_some()
 }
 
 /// Runs statements separated by `;` on four lanes, each with its number in `v0`. There is global
 /// memory at `0x1000..0x2000`, 1 KiB of local memory, and 64 bytes of scratch for each lane.
 pub fn run(program: &str) -> Wave {
-    let space = one_page();
-    let mut local = [0; 1024];
+    let (architecture, program) = target(program);
+    let (space, mut spare) = (one_page(), action::spare());
     let mut memory = Memory {
-        global: &mut View::new(&space, device(0)),
-        local: &mut local,
+        global: View::new(&space, device(0)),
+        local: vec![0; 1024],
     };
-    let mut wave = Wave::new(0x100, Mode::of_kernel(USUAL_MODE), 4, 64);
+    let width = match architecture.wave_size() {
+        32 => Width::Wave32,
+        _ => Width::Wave64,
+    };
+    let mut wave = Wave::new(0x100, width, Mode::of_kernel(USUAL_MODE, architecture), 64);
+    wave.set_mask(EXEC, 0b1111);
     wave.reserve_vectors(512);
-    wave.vectors[0] = std::array::from_fn(|lane| lane as u32);
-    for text in program.split(';') {
-        let mut statement = Statement::parse(text, 0);
-        if wave.mode.indexes_registers() && statement.mnemonic.starts_with("v_") {
-            statement = vector::indexed(statement, &wave).unwrap();
-        }
-        let action = Action::of(&statement).unwrap_or_else(|| panic!("`{text}` is not modelled"));
-        action.perform(&mut wave, &mut memory);
+    wave.vectors[0].set(width, |lane| lane as u32);
+    for text in program.split(';').map(str::trim) {
+        let is_indexed = wave.mode.indexes_registers() && text.starts_with("v_");
+        let index = is_indexed.then_some(wave.scalars[M0] as u16);
+        let (action, _) = translate(text, architecture, index)
+            .unwrap_or_else(|| panic!("`{text}` is not modelled"));
+        action.perform(&mut wave, &mut memory, &mut spare);
     }
     wave
 }

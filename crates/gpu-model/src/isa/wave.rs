@@ -1,96 +1,136 @@
-//! The registers and the scratch memory of 64 work-items that run in lockstep.
+//! The registers and the scratch memory of 32 or 64 work-items that run in lockstep.
 
+use super::lanes::{join, lanes_of, Lanes, Width};
 use super::mode::Mode;
 use super::operand::{Operand, Value};
-
-pub const LANES: usize = 64;
-pub const SCALAR_REGISTERS: usize = 128;
-/// There are as many accumulation registers again.
-pub const VECTOR_REGISTERS: usize = 256;
-
-// The scalar registers that have names.
-pub const FLAT_SCRATCH: usize = 102;
-pub const XNACK_MASK: usize = 104;
-pub const VCC: usize = 106;
-pub const M0: usize = 124;
-pub const EXEC: usize = 126;
+use super::registers::{EXEC, SCALAR_REGISTERS};
+use std::fmt;
 
 /// The lane to name where an operand is the same in all of them.
 pub const UNIFORM: usize = 0;
 
-/// A value of up to 64 bits for each lane.
-pub type Lanes = [u64; LANES];
+/// Which work-items of a dispatch a wave runs.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub group: [u32; 3],
+    pub group_size: [u32; 3],
+    /// The number, within the group, of the work-item in lane 0.
+    pub first_item: u32,
+}
+
+impl Position {
+    /// The coordinates of a lane's work-item in its group.
+    pub fn work_item(&self, lane: usize) -> [u32; 3] {
+        let (item, [width, height, _]) = (self.first_item + lane as u32, self.group_size);
+        [item % width, item / width % height, item / width / height]
+    }
+}
 
 pub struct Wave {
     /// The address of the next instruction.
     pub pc: u64,
+    pub width: Width,
     /// The scalar condition code.
     pub scc: bool,
     pub mode: Mode,
+    /// Grows to what the code uses.
+    pub vectors: Vec<Lanes>,
     pub scalars: [u32; SCALAR_REGISTERS],
-    /// Grows to what the code uses. The first three hold the work-item's coordinates at the start.
-    pub vectors: Vec<[u32; LANES]>,
     /// The private memory of all lanes, one lane after the other.
     pub scratch: Vec<u8>,
-}
-
-/// The lanes whose bits are set in `mask`.
-pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = mask.trailing_zeros() as usize % LANES;
-        mask &= mask.checked_sub(1)?;
-        Some(lane)
-    })
-}
-
-pub fn has_lane(mask: u64, lane: usize) -> bool {
-    (mask >> lane) & 1 != 0
-}
-
-pub fn join(high: u32, low: u32) -> u64 {
-    (u64::from(high) << 32) | u64::from(low)
+    /// How often it has arrived at its group's barrier.
+    pub arrivals: u64,
+    /// The round of a barrier between groups whose end it waits for.
+    pub awaited_round: Option<u64>,
+    pub position: Position,
 }
 
 impl Wave {
-    /// A wave whose first `lanes` lanes are active, with `scratch_bytes` for each.
-    pub fn new(pc: u64, mode: Mode, lanes: usize, scratch_bytes: usize) -> Self {
-        let mut wave = Self {
+    /// A wave with no active lane, and with `scratch_bytes` for each lane.
+    pub fn new(pc: u64, width: Width, mode: Mode, scratch_bytes: usize) -> Self {
+        Self {
             pc,
+            width,
             scc: false,
             mode,
+            vectors: Vec::new(),
             scalars: [0; SCALAR_REGISTERS],
-            vectors: vec![[0; LANES]; 3],
-            scratch: vec![0; scratch_bytes * LANES],
-        };
-        wave.set_exec(u64::MAX >> (LANES - lanes));
-        wave
-    }
-
-    pub fn reserve_vectors(&mut self, registers: usize) {
-        if self.vectors.len() < registers {
-            self.vectors.resize(registers, [0; LANES]);
+            scratch: vec![0; scratch_bytes * width.lanes()],
+            arrivals: 0,
+            awaited_round: None,
+            position: Position::default(),
         }
     }
 
+    /// Becomes a copy of `template`, which has no vector registers yet, in the memory that it has.
+    pub fn restart(&mut self, template: &Self) {
+        let (mut vectors, mut scratch) = (
+            std::mem::take(&mut self.vectors),
+            std::mem::take(&mut self.scratch),
+        );
+        vectors.clear();
+        scratch.clone_from(&template.scratch);
+        *self = Self {
+            vectors,
+            scratch,
+            ..*template
+        };
+    }
+
+    #[inline(always)]
+    pub fn reserve_vectors(&mut self, registers: usize) {
+        if self.vectors.len() < registers {
+            self.add_vectors(registers);
+        }
+    }
+
+    #[cold]
+    fn add_vectors(&mut self, registers: usize) {
+        self.vectors.resize(registers, Lanes::ZERO);
+    }
+
+    /// Ends the process because of what one lane did.
+    #[cold]
+    pub fn fault(&self, lane: usize, what: fmt::Arguments) -> ! {
+        let (thread, block) = (self.position.work_item(lane), self.position.group);
+        stop!("{what}, in thread {thread:?} of block {block:?}")
+    }
+
     /// The scalar registers `first` and `first + 1` as one value.
+    #[inline(always)]
     pub fn pair(&self, first: usize) -> u64 {
         join(self.scalars[first + 1], self.scalars[first])
     }
 
+    /// The mask that starts at a scalar register: that one in wave32, and a pair in wave64.
+    #[inline(always)]
+    pub fn mask(&self, first: usize) -> u64 {
+        match self.width {
+            Width::Wave32 => self.scalars[first].into(),
+            Width::Wave64 => self.pair(first),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_mask(&mut self, first: usize, mask: u64) {
+        self.scalars[first] = mask as u32;
+        if self.width == Width::Wave64 {
+            self.scalars[first + 1] = (mask >> 32) as u32;
+        }
+    }
+
+    #[inline(always)]
     pub fn exec(&self) -> u64 {
-        self.pair(EXEC)
+        self.mask(EXEC)
     }
 
-    pub fn set_exec(&mut self, mask: u64) {
-        self.scalars[EXEC] = mask as u32;
-        self.scalars[EXEC + 1] = (mask >> 32) as u32;
-    }
-
+    #[inline(always)]
     pub fn active_lanes(&self) -> impl Iterator<Item = usize> {
         lanes_of(self.exec())
     }
 
     /// The low 32 bits of an operand, without its modifiers.
+    #[inline(always)]
     pub fn read32(&self, operand: &Operand, lane: usize) -> u32 {
         match operand.value {
             Value::Float(value) => (value as f32).to_bits(),
@@ -99,65 +139,69 @@ impl Wave {
     }
 
     /// A single register or a literal is extended with zeroes.
+    #[inline(always)]
     pub fn read64(&self, operand: &Operand, lane: usize) -> u64 {
         match operand.value {
             Value::Scalar { first, count: 1 } => self.scalars[first].into(),
             Value::Scalar { first, .. } => self.pair(first),
+            Value::Integer(value) => value as u64,
+            _ => self.read_uncommon(operand, lane),
+        }
+    }
+
+    fn read_uncommon(&self, operand: &Operand, lane: usize) -> u64 {
+        match operand.value {
             Value::Vector { first, count: 1 } => self.vectors[first][lane].into(),
             Value::Vector { first, .. } => {
                 join(self.vectors[first + 1][lane], self.vectors[first][lane])
             }
-            Value::Integer(value) => value as u64,
             Value::Float(value) => value.to_bits(),
             Value::Literal(bits) => bits.into(),
             Value::Scc => self.scc.into(),
-            Value::IsZero(first) => (self.pair(first) == 0).into(),
+            Value::IsZero(first) => (self.mask(first) == 0).into(),
+            Value::Null => 0,
+            Value::Scalar { .. } | Value::Integer(_) => self.read64(operand, lane),
         }
     }
 
-    /// Like [`Wave::read64`], for every lane.
-    pub fn read_lanes(&self, operand: &Operand, into: &mut Lanes) {
+    /// One word of an operand in every lane: its register, or else `buffer`.
+    #[inline(always)]
+    pub fn read_lanes<'a>(&'a self, operand: &Operand, buffer: &'a mut Lanes) -> &'a Lanes {
         match operand.value {
-            Value::Vector { first, count: 1 } => {
-                for (value, &word) in into.iter_mut().zip(&self.vectors[first]) {
-                    *value = word.into();
-                }
+            Value::Vector { first, .. } => &self.vectors[first],
+            _ => {
+                buffer.broadcast(self.width, self.read32(operand, UNIFORM));
+                buffer
             }
-            Value::Vector { first, .. } => {
-                let halves = self.vectors[first + 1].iter().zip(&self.vectors[first]);
-                for (value, (&high, &low)) in into.iter_mut().zip(halves) {
-                    *value = join(high, low);
-                }
-            }
-            _ => into.fill(self.read64(operand, UNIFORM)),
         }
     }
 
     /// A single register gets the low half.
+    #[inline(always)]
     pub fn write(&mut self, operand: &Operand, lane: usize, value: u64) {
-        let mut set = |index: usize, word| match operand.value {
-            Value::Scalar { first, .. } => self.scalars[first + index] = word,
-            Value::Vector { first, .. } => self.vectors[first + index][lane] = word,
-            constant => stop!("an instruction writes to the constant {constant:?}"),
-        };
-        set(0, value as u32);
-        if operand.words() > 1 {
-            set(1, (value >> 32) as u32);
+        let (low, high) = (value as u32, (value >> 32) as u32);
+        match operand.value {
+            Value::Scalar { first, count } => {
+                self.scalars[first] = low;
+                if count > 1 {
+                    self.scalars[first + 1] = high;
+                }
+            }
+            Value::Vector { first, count } => {
+                self.vectors[first][lane] = low;
+                if count > 1 {
+                    self.vectors[first + 1][lane] = high;
+                }
+            }
+            Value::Null => {}
+            _ => self.fault(lane, format_args!("an instruction writes to a constant")),
         }
     }
 
-    /// Writes the lanes in `mask` of one vector register, or of two.
-    pub fn write_lanes(&mut self, first: usize, count: usize, mask: u64, values: &Lanes) {
-        for (register, shift) in self.vectors[first..first + count].iter_mut().zip([0, 32]) {
-            if mask == u64::MAX {
-                for (word, value) in register.iter_mut().zip(values) {
-                    *word = (value >> shift) as u32;
-                }
-            } else {
-                for lane in lanes_of(mask) {
-                    register[lane] = (values[lane] >> shift) as u32;
-                }
-            }
-        }
+    /// Writes the active lanes of a vector register.
+    #[inline(always)]
+    pub fn write_active(&mut self, register: usize, values: &Lanes) {
+        let (width, exec) = (self.width, self.exec());
+        self.vectors[register].assign(width, exec, values);
     }
 }

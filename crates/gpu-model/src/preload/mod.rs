@@ -1,4 +1,4 @@
-//! The symbols that take the place of libc's and libdrm's, and the library's constructor.
+//! The symbols that take the place of libc's, libdrm's and HSA's, and the library's constructor.
 //!
 //! The unit-test binary neither exports the symbols nor runs the constructor.
 
@@ -12,6 +12,7 @@ macro_rules! next {
 }
 
 pub mod leak_warning;
+pub mod hsa;
 pub mod libc_calls;
 pub mod libdrm;
 mod paths;

@@ -1,8 +1,9 @@
 //! Conversions between integers and floats of every width.
 
 use super::floats::nearest_f16;
-use super::Tables;
+use super::{those, Tables};
 use crate::expression::exact;
+use crate::target::Target;
 use half::{bf16, f16};
 
 pub fn checks() -> Tables {
@@ -75,6 +76,45 @@ pub fn checks() -> Tables {
         exact::<f64, f16>(&[("a", |a, _, _| nearest_f16(a))]),
         exact::<f32, f32>(&[("(f32)(__bf16)a", |a, _, _| bf16::from_f32(a).to_f32())]),
     ]
+}
+
+/// An 8-bit float with that many bits of fraction and that bias, if it is below the top exponent.
+fn float8_value(byte: u32, fraction_width: u32, bias: i32) -> f32 {
+    let (exponent, fraction) = (
+        (byte & 0x7f) >> fraction_width,
+        byte % (1 << fraction_width),
+    );
+    let significand = fraction + (u32::from(exponent > 0) << fraction_width);
+    significand as f32 * 2f32.powi(exponent.max(1) as i32 - bias - fraction_width as i32)
+}
+
+pub fn float8(target: &Target) -> Tables {
+    macro_rules! with_bias {
+        ($extra:literal) => {
+            exact::<u32, f32>(&[
+                (
+                    "__builtin_amdgcn_cvt_f32_fp8(a & 0x770000, 2)",
+                    |a, _, _| float8_value((a >> 16) & 0x77, 3, 7 + $extra),
+                ),
+                ("__builtin_amdgcn_cvt_f32_bf8(a & 0x7700, 1)", |a, _, _| {
+                    float8_value((a >> 8) & 0x77, 2, 15 + $extra)
+                }),
+                (
+                    "__builtin_amdgcn_cvt_pk_f32_fp8(a & 0x77770000, true)[1]",
+                    |a, _, _| float8_value((a >> 24) & 0x77, 3, 7 + $extra),
+                ),
+            ])
+        };
+    }
+    those([
+        (target.is("gfx94"), with_bias!(1)),
+        (target.is("gfx12"), with_bias!(0)),
+        // There and back, into the other half of a register.
+        (target.is("gfx94 gfx12"), exact::<u32, u32>(&[(
+            "__builtin_amdgcn_cvt_pk_bf8_f32(__builtin_amdgcn_cvt_f32_bf8(a & 0x77, 0), __builtin_amdgcn_cvt_f32_bf8(b & 0xf7 | 1, 0), c, true)",
+            |a, b, c| ((((b & 0xf7) | 1) << 8 | (a & 0x77)) << 16) | (c & 0xffff),
+        )])),
+    ])
 }
 
 fn towards_zero(value: f32) -> f16 {

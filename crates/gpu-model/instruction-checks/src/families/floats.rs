@@ -1,7 +1,8 @@
 //! The float operations whose results IEEE 754 fixes to the last bit.
 
-use super::Tables;
-use crate::expression::{exact, within};
+use super::{those, Tables};
+use crate::expression::{exact, on_both_units, within};
+use crate::target::Target;
 use half::f16;
 use std::num::FpCategory;
 
@@ -113,6 +114,39 @@ pub fn nearest_f16(value: f64) -> f16 {
 
 pub fn fused(a: f16, b: f16, c: f16) -> f16 {
     nearest_f16(a.to_f64().mul_add(b.to_f64(), c.to_f64()))
+}
+
+pub fn on_the_scalar_unit(target: &Target) -> Tables {
+    let has_it = target.is("gfx115 gfx12");
+    those([
+        (
+            has_it,
+            on_both_units::<f32, f32>(&[
+                ("(a + b) * c - floorf(a)", |a, b, c| (a + b) * c - a.floor()),
+                ("fmaf(fmaf(a, b, c), 10, a)", |a, b, c| {
+                    a.mul_add(b, c).mul_add(10.0, a)
+                }),
+                ("a < b ? (f32)(f16)c : (f32)as<i32>(c)", |a, b, c| {
+                    if a < b {
+                        f16::from_f32(c).to_f32()
+                    } else {
+                        c.to_bits() as i32 as f32
+                    }
+                }),
+                ("sqrtf(a)", |a, _, _| a.sqrt()),
+            ]),
+        ),
+        (
+            has_it,
+            on_both_units::<f16, f16>(&[("a >= b ? (f16)(a * b) + c : c", |a, b, c| {
+                if a >= b {
+                    a * b + c
+                } else {
+                    c
+                }
+            })]),
+        ),
+    ])
 }
 
 pub fn checks() -> Tables {

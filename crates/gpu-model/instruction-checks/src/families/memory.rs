@@ -1,7 +1,9 @@
 //! Loads, stores and atomics in each kind of memory, the stack, and calls.
 
-use super::Tables;
-use crate::expression::{across_active_lanes, exact, on_both_units};
+use super::{those, Tables};
+use crate::expression::{across_active_lanes, exact, on_both_units, within};
+use crate::sample::Pair;
+use crate::target::Target;
 
 fn with_bytes(word: u64, at: usize, bytes: &[u8]) -> u64 {
     let mut all = word.to_le_bytes();
@@ -51,8 +53,8 @@ pub fn accesses() -> Tables {
         ]),
         across_active_lanes(&[
             // Each lane has six words of arguments, of which the first is `a`.
-            ("from_buffer(in, 240, 6 * (b % 64))", |a, b, lane| {
-                *a[..40].get(b[lane] as usize % 64).unwrap_or(&0)
+            ("from_buffer(in, 120, 6 * (b % 32))", |a, b, lane| {
+                *a[..20].get(b[lane] as usize % 32).unwrap_or(&0)
             }),
         ]),
     ]
@@ -114,6 +116,19 @@ pub fn atomics() -> Tables {
             |a, b, _| a + b,
         )]),
     ]
+}
+
+/// The instructions that a compiler uses only when asked, as they fail on some kinds of memory.
+pub fn float_atomics(target: &Target) -> Tables {
+    those([
+        (target.is("gfx94 gfx11 gfx12"), exact::<f32, f32>(&[("ATOMIC(unsafeAtomicAdd(p, b))", |a, b, _| a + b)])),
+        (target.is("gfx90a gfx94"), exact::<f64, f64>(&[("ATOMIC(unsafeAtomicAdd(p, b))", |a, b, _| a + b)])),
+        (target.major >= 10, within::<f32, f32>(1, &[("ATOMIC(__hip_atomic_fetch_max(p, b, RELAXED))", |a, b, _| a.max(b))])),
+        (target.is("gfx90a gfx94 gfx12"), exact::<Pair, Pair>(&[(
+            "in_global(&out[item], a, [&](T* p) { __builtin_amdgcn_global_atomic_fadd_v2f16((__attribute__((address_space(1))) T*)p, b); return *(volatile T*)p; })",
+            |a, b, _| [a[0] + b[0], a[1] + b[1]],
+        )])),
+    ])
 }
 
 pub fn stack_and_calls() -> Tables {

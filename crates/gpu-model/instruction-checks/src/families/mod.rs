@@ -9,28 +9,40 @@ mod memory;
 mod packed;
 
 use crate::expression::Check;
+use crate::target::Target;
 
-/// The families that a device of `architecture` has, by name.
-pub fn all(architecture: &str) -> Vec<(&'static str, Vec<Check>)> {
-    let mut families = vec![
+/// The families that the target has, by name.
+pub fn all(target: &Target) -> Vec<(&'static str, Vec<Check>)> {
+    let families = [
         ("integers", integers::arithmetic()),
         ("bits", integers::bits()),
         ("floats", floats::checks()),
+        ("scalar_floats", floats::on_the_scalar_unit(target)),
         ("maths", maths::checks()),
         ("conversions", conversions::checks()),
+        ("float8", conversions::float8(target)),
         ("packed", packed::checks()),
-        ("lanes", lanes::checks()),
+        ("dot_products", packed::dot_products(target)),
+        ("lanes", lanes::checks(target)),
         ("memory", memory::accesses()),
         ("atomics", memory::atomics()),
+        ("float_atomics", memory::float_atomics(target)),
         ("calls", memory::stack_and_calls()),
     ];
-    if architecture == "gfx908" {
-        families.push(("dot_products", packed::dot_products()));
-    }
-    families
+    let families = families
         .into_iter()
+        .filter(|(_, tables)| !tables.is_empty());
+    families
         .map(|(name, tables)| (name, tables.into_iter().flatten().collect()))
         .collect()
 }
 
 type Tables = Vec<Vec<Check>>;
+
+/// The tables whose condition holds.
+fn those<const N: usize>(tables: [(bool, Vec<Check>); N]) -> Tables {
+    tables
+        .into_iter()
+        .filter_map(|(holds, table)| holds.then_some(table))
+        .collect()
+}

@@ -1,9 +1,10 @@
 //! Two 16-bit values in a register, mixed precision, and dot products.
 
-use super::floats::fused;
-use super::Tables;
+use super::floats::{fused, nearest_f16};
+use super::{those, Tables};
 use crate::expression::{exact, within};
 use crate::sample::Pair;
+use crate::target::Target;
 use half::f16;
 
 fn halves(a: u32, b: u32, each: fn(u16, u16) -> u16) -> u32 {
@@ -43,6 +44,11 @@ pub fn checks() -> Tables {
                 ),
             ],
         ),
+        // gfx90a and later have instructions for two `f32`.
+        exact::<f32, f32>(&[
+            ("[](f32x2 v) { return v.x - v.y; }(f32x2{a, b} * f32x2{c, a} + f32x2{1, 0})", |a, b, c| (a * c + 1.0) - (b * a + 0.0)),
+            ("[](f32x2 v) { return v.x / v.y; }(__builtin_elementwise_fma(f32x2{b, a}, -f32x2{c, c}, f32x2{a, b}))", |a, b, c| b.mul_add(-c, a) / a.mul_add(-c, b)),
+        ]),
         exact::<Pair, f32>(&[
             ("fmaf(a.y, -(f32)b.x, c.x)", |a, b, c| {
                 a[1].to_f32().mul_add(-b[0].to_f32(), c[0].to_f32())
@@ -93,40 +99,70 @@ fn byte_products(a: i32, b: i32, widen: fn(u8) -> i32) -> i32 {
         .sum()
 }
 
-pub fn dot_products() -> Tables {
-    vec![
-        within::<Pair, f32>(
-            1,
-            &[("__builtin_amdgcn_fdot2(a, b, c.x, false)", |a, b, c| {
-                let [a, b] = [a, b].map(|pair| pair.map(f16::to_f64));
-                (c[0].to_f64() + a[0] * b[0] + a[1] * b[1]) as f32
-            })],
+pub fn dot_products(target: &Target) -> Tables {
+    let is_early = target.is("gfx906 gfx908 gfx90a gfx94 gfx103");
+    let is_late = target.major >= 11;
+    those([
+        (
+            is_early || is_late,
+            within::<Pair, f32>(
+                1,
+                &[("__builtin_amdgcn_fdot2(a, b, c.x, false)", |a, b, c| {
+                    let [a, b] = [a, b].map(|pair| pair.map(f16::to_f64));
+                    (c[0].to_f64() + a[0] * b[0] + a[1] * b[1]) as f32
+                })],
+            ),
         ),
-        exact::<i32, i32>(&[
-            ("__builtin_amdgcn_sdot4(a, b, c, false)", |a, b, c| {
-                c.wrapping_add(byte_products(a, b, |byte| (byte as i8).into()))
-            }),
-            ("__builtin_amdgcn_sdot4(a, b, c, true)", |a, b, c| {
-                c.saturating_add(byte_products(a, b, |byte| (byte as i8).into()))
-            }),
-            ("__builtin_amdgcn_udot4(a, b, c, false)", |a, b, c| {
-                c.wrapping_add(byte_products(a, b, i32::from))
-            }),
-            ("__builtin_amdgcn_udot8(a, b, 0, false)", |a, b, _| {
-                byte_products(a, b, |byte| (byte % 16).into())
-                    + byte_products(a, b, |byte| (byte / 16).into())
-            }),
-            (
-                "__builtin_amdgcn_sdot2(as<i16x2>(a), as<i16x2>(b), c, false)",
+        (
+            is_early || is_late,
+            exact::<i32, i32>(&[
+                ("__builtin_amdgcn_udot4(a, b, c, false)", |a, b, c| {
+                    c.wrapping_add(byte_products(a, b, i32::from))
+                }),
+                ("__builtin_amdgcn_udot8(a, b, 0, false)", |a, b, _| {
+                    byte_products(a, b, |byte| (byte % 16).into())
+                        + byte_products(a, b, |byte| (byte / 16).into())
+                }),
+            ]),
+        ),
+        (
+            is_early,
+            exact::<i32, i32>(&[
+                ("__builtin_amdgcn_sdot4(a, b, c, false)", |a, b, c| {
+                    c.wrapping_add(byte_products(a, b, |byte| (byte as i8).into()))
+                }),
+                ("__builtin_amdgcn_sdot4(a, b, c, true)", |a, b, c| {
+                    c.saturating_add(byte_products(a, b, |byte| (byte as i8).into()))
+                }),
+                (
+                    "__builtin_amdgcn_sdot2(as<i16x2>(a), as<i16x2>(b), c, false)",
+                    |a, b, c| {
+                        c.wrapping_add(i32::from(a as i16) * i32::from(b as i16))
+                            .wrapping_add((a >> 16) * (b >> 16))
+                    },
+                ),
+                (
+                    "__builtin_amdgcn_udot2(as<u16x2>(a).yx, u16x2{2, 2}, 0, false)",
+                    |a, _, _| 2 * (i32::from(a as u16) + i32::from((a >> 16) as u16)),
+                ),
+            ]),
+        ),
+        (
+            is_late,
+            exact::<i32, i32>(&[(
+                "__builtin_amdgcn_sudot4(true, a, false, b, c, true)",
                 |a, b, c| {
-                    c.wrapping_add(i32::from(a as i16) * i32::from(b as i16))
-                        .wrapping_add((a >> 16) * (b >> 16))
+                    let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+                    c.saturating_add(pairs.map(|(a, b)| i32::from(a as i8) * i32::from(b)).sum())
                 },
-            ),
-            (
-                "__builtin_amdgcn_udot2(as<u16x2>(a).yx, u16x2{2, 2}, 0, false)",
-                |a, _, _| 2 * (i32::from(a as u16) + i32::from((a >> 16) as u16)),
-            ),
-        ]),
-    ]
+            )]),
+        ),
+        (
+            is_late,
+            exact::<Pair, f16>(&[(
+                "__builtin_amdgcn_fdot2_f16_f16(a, f16x2{2, 0}, c.y)",
+                |a, _, c| nearest_f16(2.0 * a[0].to_f64() + c[1].to_f64() + 0.0 * a[1].to_f64()),
+            )]),
+        ),
+    ])
 }

@@ -3,7 +3,7 @@ constexpr u32 GROUP_SIZE = 128;
 
 #define CHECK(name, shape, Argument, Result, ...)                                                \
     KERNEL __launch_bounds__(GROUP_SIZE) name(const u64* __restrict__ in, u64* __restrict__ out) { \
-        u32 thread = __builtin_amdgcn_workitem_id_x(), lane = thread % 64;                       \
+        u32 thread = __builtin_amdgcn_workitem_id_x(), lane = thread % LANES;                       \
         u32 group = __builtin_amdgcn_workgroup_id_x();                                           \
         u32 item = shape == Uniform ? group : group * GROUP_SIZE + thread;                       \
         if (shape == Divergent && lane % 11 == 0) return;                                        \
@@ -66,8 +66,8 @@ __device__ u64 subtract_in_shared(u64 a, u64 b) {
 }
 
 __device__ u32 add_to_the_waves_cell(u32 a) {
-    __shared__ u32 cells[GROUP_SIZE / 64];
-    u32* cell = &cells[__builtin_amdgcn_readfirstlane(threadIdx.x / 64)];
+    __shared__ u32 cells[GROUP_SIZE / LANES];
+    u32* cell = &cells[__builtin_amdgcn_readfirstlane(threadIdx.x / LANES)];
     *(volatile u32*)cell = 0;
     atomicAdd(cell, a);
     return *(volatile u32*)cell;
@@ -120,12 +120,18 @@ __device__ __noinline__ u32 pick(Large large, u32 index) { return large.values[i
 
 // Word `index` of the arguments of the lane's wave, through a descriptor that covers only `words` of them.
 __device__ u32 from_buffer(const u64* in, u32 words, u32 index) {
-    void* start = (void*)(in + 3 * GROUP_SIZE * blockIdx.x + 3 * (threadIdx.x & 64));
-    auto buffer = __builtin_amdgcn_make_buffer_rsrc(start, 0, 4 * words, 0x20000);
+    void* start = (void*)(in + 3 * GROUP_SIZE * blockIdx.x + 3 * (threadIdx.x & -LANES));
+#ifdef __GFX9__
+    constexpr u32 RAW_WORDS = 0x20000;
+#else
+    constexpr u32 RAW_WORDS = 0x31014000;
+#endif
+    auto buffer = __builtin_amdgcn_make_buffer_rsrc(start, 0, 4 * words, RAW_WORDS);
     // The compiler puts the 400 into the instruction, and leaves the register negative in some lanes.
     u32 offset = 4 * index - 400;
     asm("" : "+v"(offset));
     return __builtin_amdgcn_raw_buffer_load_b32(buffer, offset + 400, 0, 0);
 }
 
+#define PERMLANE(kind, inactive, zero) __builtin_amdgcn_perm##kind(b, a, 0x6789abcd, 0xef012345, inactive, zero)
 #define DPP(control, rows, banks, zero) __builtin_amdgcn_update_dpp(b, a, control, rows, banks, zero)

@@ -12,7 +12,7 @@ __device__ void take_turn(u32* turn, u32* order, u32 now, u32 name) {
     __hip_atomic_store(turn, now + 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
 }
 
-// The waves of the grid take their turns from the last to the first, so each waits for one that starts later.
+// Every 64th work-item leads a wave. Those waves take their turns from the last to the first, so each waits for one that starts later.
 KERNEL last_wave_first(u32* turn, u32* order, u64 sleeps) {
     u32 wave = (blockIdx.x * blockDim.x + threadIdx.x) / 64, now = gridDim.x * blockDim.x / 64 - 1 - wave;
     if (threadIdx.x % 64 == 0) {

@@ -11,6 +11,7 @@ typedef float f32;
 typedef double f64;
 template <class T, int N> using vector = T __attribute__((ext_vector_type(N)));
 typedef vector<f16, 2> f16x2;
+typedef vector<f32, 2> f32x2;
 typedef vector<u16, 2> u16x2;
 typedef vector<i16, 2> i16x2;
 

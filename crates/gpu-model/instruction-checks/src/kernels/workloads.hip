@@ -1,11 +1,13 @@
 // Combines a value from every work-item of a group of 256, with shuffles and shared memory.
 template <class Combine> __device__ f32 across_group(f32 value, Combine combine) {
-    __shared__ f32 of_wave[4];
-    for (int distance = 32; distance > 0; distance /= 2) value = combine(value, __shfl_xor(value, distance));
+    __shared__ f32 of_wave[8];
+    for (int distance = warpSize / 2; distance > 0; distance /= 2) value = combine(value, __shfl_xor(value, distance));
     __syncthreads();
-    if (threadIdx.x % 64 == 0) of_wave[threadIdx.x / 64] = value;
+    if (threadIdx.x % warpSize == 0) of_wave[threadIdx.x / warpSize] = value;
     __syncthreads();
-    return combine(combine(of_wave[0], of_wave[1]), combine(of_wave[2], of_wave[3]));
+    value = of_wave[0];
+    for (u32 wave = 1; wave < blockDim.x / warpSize; wave++) value = combine(value, of_wave[wave]);
+    return value;
 }
 
 __device__ f32 group_sum(f32 value) {
@@ -52,8 +54,8 @@ KERNEL tiled_matmul(const __half* a, const __half* b, __half* c, u64 rows, u64 c
 KERNEL shuffle_sum(const f32* x, f32* total, u64 count) {
     f32 sum = 0;
     for (u32 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) sum += x[i];
-    for (int distance = 32; distance > 0; distance /= 2) sum += __shfl_down(sum, distance);
-    if (threadIdx.x % 64 == 0) atomicAdd(total, sum);
+    for (int distance = warpSize / 2; distance > 0; distance /= 2) sum += __shfl_down(sum, distance);
+    if (threadIdx.x % warpSize == 0) atomicAdd(total, sum);
 }
 
 KERNEL histogram(const u8* bytes, u32* counts, u64 count) {

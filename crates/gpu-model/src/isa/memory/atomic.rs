@@ -1,11 +1,14 @@
-//! Atomic updates. In global memory they are the host's own, so they hold between queues.
+//! Atomic updates. In global memory they are the host's own, so they hold between its threads.
 
-use super::{Addressing, Target};
-use crate::gpu::memory::View;
+use super::address::Address;
+use super::transfer::divide;
+use crate::device::Architecture;
+use crate::gpu::pages::aligned;
+use crate::isa::action::Action;
+use crate::isa::lanes::lanes_of;
 use crate::isa::operand::{Operand, Value};
-use crate::isa::vector::Format::{self, F16, F32, I32, I64, U32, U64};
-use crate::isa::Action;
-use std::sync::atomic::Ordering::SeqCst;
+use crate::isa::vector::Format::{self, F32, I32, I64, U32, U64};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
 /// From the format, the value in memory and the instruction's two values, to the new value.
 type Row = fn(Format, u64, u64, u64) -> u64;
@@ -17,14 +20,19 @@ pub struct Update {
 }
 
 impl Update {
-    /// `name` is as in the instructions for local memory, like `max` in `ds_max_i32`.
+    /// `name` is without the format, like `max` in `ds_max_i32`.
     pub fn new(name: &str, format: Format) -> Option<Self> {
         let row: Row = match (name, format.is_float()) {
-            ("wrxchg", _) => |_, _, new, _| new,
-            ("cmpst", false) => |_, old, expected, new| if old == expected { new } else { old },
+            ("wrxchg" | "storexchg" | "swap", _) => |_, _, new, _| new,
+            ("cmpst", _) => |format, old, expected, new| exchanged(format, old, expected, new),
+            ("cmpstore" | "cmpswap", _) => {
+                |format, old, new, expected| exchanged(format, old, expected, new)
+            }
             ("add", false) => |_, old, a, _| old.wrapping_add(a),
             ("sub", _) => |_, old, a, _| old.wrapping_sub(a),
             ("rsub", _) => |_, old, a, _| a.wrapping_sub(old),
+            ("csub" | "sub_clamp", _) => |_, old, a, _| old.saturating_sub(a),
+            ("cond_sub", _) => |_, old, a, _| old.checked_sub(a).unwrap_or(old),
             ("inc", _) => |_, old, limit, _| if old >= limit { 0 } else { old + 1 },
             ("dec", _) => |_, old, limit, _| {
                 if old == 0 || old > limit {
@@ -43,117 +51,140 @@ impl Update {
             ("or", _) => |_, old, a, _| old | a,
             ("xor", _) => |_, old, a, _| old ^ a,
             ("mskor", _) => |_, old, mask, a| (old & !mask) | a,
-            ("add", true) => {
-                |format, old, a, _| format.encode(format.decode(old) + format.decode(a))
+            ("add", true) => |format, old, a, _| sum(format, old, a),
+            ("pk_add", true) => {
+                |format, old, a, _| sum(format, old, a) | (sum(format, old >> 16, a >> 16) << 16)
             }
-            ("min", true) => {
+            ("min" | "min_num", true) => {
                 |format, old, a, _| format.encode(format.decode(old).min(format.decode(a)))
             }
-            ("max", true) => {
+            ("max" | "max_num", true) => {
                 |format, old, a, _| format.encode(format.decode(old).max(format.decode(a)))
             }
-            ("cmpst", true) => |format, old, expected, new| {
-                if format.decode(old) == format.decode(expected) {
-                    new
-                } else {
-                    old
-                }
-            },
             _ => return None,
         };
         Some(Self { format, row })
     }
 
-    /// The update for a name like `umax_x2`, and its two values among the registers in `data`.
-    pub fn of_global(name: &str, data: Operand) -> Option<(Self, [Operand; 2])> {
-        let (name, unsigned, signed) = name
-            .strip_suffix("_x2")
-            .map_or((name, U32, I32), |name| (name, U64, I64));
-        let update = match name {
-            "swap" => Self::new("wrxchg", unsigned)?,
-            "cmpswap" => {
-                let (first, count) = (data.vector()?, data.words() / 2);
-                let values = [first + count, first]
-                    .map(|first| Operand::new(Value::Vector { first, count }));
-                return Some((Self::new("cmpst", unsigned)?, values));
+    /// The update for a name like `max_u64` or, before GFX11, `umax_x2`. Also gives its two values
+    /// among the registers in `data`.
+    pub fn of_global(
+        name: &str,
+        data: Operand,
+        architecture: Architecture,
+    ) -> Option<(Self, [Operand; 2])> {
+        let typed = name
+            .rsplit_once('_')
+            .and_then(|(name, suffix)| Some((name, Format::parse(suffix)?)));
+        let (name, format) = typed.unwrap_or_else(|| {
+            let (name, [unsigned, signed, float]) = match name.strip_suffix("_x2") {
+                Some(name) => (name, [U64, I64, Format::F64]),
+                None => (name, [U32, I32, F32]),
+            };
+            match name {
+                "smin" | "smax" => (&name[1..], signed),
+                "umin" | "umax" => (&name[1..], unsigned),
+                "fmin" | "fmax" | "fcmpswap" => (&name[1..], float),
+                _ => (name, unsigned),
             }
-            "smin" | "smax" => Self::new(&name[1..], signed)?,
-            "umin" | "umax" => Self::new(&name[1..], unsigned)?,
-            // This adder has no denormals, whatever the mode.
-            "add_f32" => Self {
-                format: F32,
-                row: |_, old, a, _| {
-                    F32.flush(F32.encode(F32.decode(F32.flush(old)) + F32.decode(F32.flush(a))))
-                },
-            },
-            "pk_add_f16" => Self {
-                format: U32,
-                row: |_, old, a, _| {
-                    let sum = |shift: u32| {
-                        F16.encode(F16.decode(old >> shift) + F16.decode(a >> shift)) << shift
-                    };
-                    sum(0) | sum(16)
-                },
-            },
-            _ => Self::new(name, unsigned)?,
+        });
+        let mut update = Self::new(name, format)?;
+        if (name, format) == ("add", F32) && !architecture.adds_denormals_atomically() {
+            update.row = |_, old, a, _| F32.flush(sum(F32, F32.flush(old), F32.flush(a)));
+        }
+        let values = match name {
+            "cmpswap" => [update.words(data, 0)?, update.words(data, 1)?],
+            _ => [data, Operand::ZERO],
         };
-        Some((update, [data, Operand::ZERO]))
+        Some((update, values))
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.format.width().max(32) / 8
+    }
+
+    /// One of the values in some vector registers.
+    fn words(self, registers: Operand, index: usize) -> Option<Operand> {
+        let count = self.bytes() as usize / 4;
+        let first = registers.vector()? + index * count;
+        Some(Operand::new(Value::Vector { first, count }))
     }
 
     /// Gives the value that was there before.
-    pub fn in_global_memory(self, memory: &mut View, address: u64, [a, b]: [u64; 2]) -> u64 {
+    ///
+    /// # Safety
+    /// `place` is valid for the update's bytes. Unless it `is_shared`, no other thread reaches it.
+    pub unsafe fn apply(self, place: *mut u8, is_shared: bool, [a, b]: [u64; 2]) -> u64 {
         let new = |old| (self.row)(self.format, old, a, b);
-        let (Ok(old) | Err(old)) = if self.format.width() == 64 {
-            memory
-                .atomic_u64(address)
-                .fetch_update(SeqCst, SeqCst, |old| Some(new(old)))
-        } else {
-            let word = memory.atomic_u32(address);
-            let old = word.fetch_update(SeqCst, SeqCst, |old| Some(new(old.into()) as u32));
-            old.map(u64::from).map_err(u64::from)
+        // SAFETY: the caller's promise, and the atomics are aligned.
+        let (Ok(old) | Err(old)) = unsafe {
+            if !is_shared {
+                let (mut old, bytes) = (0u64, self.bytes() as usize);
+                place.copy_to_nonoverlapping((&raw mut old).cast(), bytes);
+                place.copy_from_nonoverlapping(new(old).to_le_bytes().as_ptr(), bytes);
+                Ok(old)
+            } else if self.bytes() == 8 {
+                AtomicU64::from_ptr(aligned(place))
+                    .fetch_update(SeqCst, SeqCst, |old| Some(new(old)))
+            } else {
+                let word = AtomicU32::from_ptr(aligned(place));
+                let old = word.fetch_update(SeqCst, SeqCst, |old| Some(new(old.into()) as u32));
+                old.map(u64::from).map_err(u64::from)
+            }
         };
-        old
-    }
-
-    fn in_place(self, bytes: &mut [u8], [a, b]: [u64; 2]) -> u64 {
-        let mut old = [0; 8];
-        old[..bytes.len()].copy_from_slice(bytes);
-        let old = u64::from_le_bytes(old);
-        let new = (self.row)(self.format, old, a, b).to_le_bytes();
-        bytes.copy_from_slice(&new[..bytes.len()]);
         old
     }
 
     /// Updates each active lane's place in turn. `result` receives the old values.
     pub fn action(
         self,
-        addressing: Addressing,
+        address: Address,
         values: [Operand; 2],
         result: Option<Operand>,
     ) -> Option<Action> {
-        let bytes = self.format.width() as usize / 8;
         let result = match result {
-            Some(operand) => Some(Operand::new(Value::Vector {
-                first: operand.vector()?,
-                count: bytes / 4,
-            })),
-            None => None,
+            Some(registers) => self.words(registers, 0)?,
+            None => Operand::new(Value::Null),
         };
-        Action::access(move |wave, memory| {
-            let places = addressing(wave);
-            for lane in wave.active_lanes() {
-                let values = values.map(|operand| wave.read64(&operand, lane));
-                let old = match places.target(lane, bytes, &mut wave.scratch, memory.local) {
-                    Target::Global(address) => {
-                        self.in_global_memory(memory.global, address, values)
+        Action::dense(
+            #[inline(always)]
+            move |wave, memory, spare| {
+                let (addresses, work, _) = divide(spare);
+                let (places, mut missed) = (address.places(wave, addresses), wave.exec());
+                let mut rest = places.with_room(self.bytes(), wave, &mut work[0]);
+                while let Some(window) =
+                    places.next_window(&mut rest, self.bytes(), wave, memory, work)
+                {
+                    missed &= !window.lanes;
+                    for lane in lanes_of(window.lanes) {
+                        let values = [wave.read64(&values[0], lane), wave.read64(&values[1], lane)];
+                        // SAFETY: the window's lanes have that many bytes.
+                        let old =
+                            unsafe { self.apply(window.pointer(lane), window.is_shared, values) };
+                        wave.write(&result, lane, old);
                     }
-                    Target::Exclusive(bytes) => self.in_place(bytes, values),
-                    Target::Partial(..) | Target::OutOfRange => 0,
-                };
-                if let Some(result) = &result {
-                    wave.write(result, lane, old);
                 }
-            }
-        })
+                for lane in lanes_of(missed) {
+                    wave.write(&result, lane, 0);
+                }
+            },
+        )
+    }
+}
+
+fn sum(format: Format, a: u64, b: u64) -> u64 {
+    format.encode(format.decode(a) + format.decode(b))
+}
+
+fn exchanged(format: Format, old: u64, expected: u64, new: u64) -> u64 {
+    let is_equal = if format.is_float() {
+        format.decode(old) == format.decode(expected)
+    } else {
+        old == expected
+    };
+    if is_equal {
+        new
+    } else {
+        old
     }
 }

@@ -1,42 +1,53 @@
 //! The `global_`, `flat_` and `scratch_` instructions, whose address is a sum of their operands.
 
+use super::address::Address;
 use super::atomic::Update;
-use super::transfer::{self, Data};
-use super::{Addressing, Places, Space};
-use crate::isa::operand::Operand;
+use super::local;
+use super::places::Space;
+use super::transfer::{self, Transfer};
+use crate::isa::action::Action;
 use crate::isa::syntax::Statement;
-use crate::isa::wave::{LANES, UNIFORM};
-use crate::isa::Action;
 
 pub fn action(space: Space, name: &str, statement: &Statement) -> Option<Action> {
     let offset = statement.number("offset")?;
-    let at = |per_lane, base| addressing(space, per_lane, base, offset);
+    let at = |per_lane, base| Address::Sum {
+        space,
+        per_lane,
+        base,
+        offset,
+    };
+    let by_lane = |base| Address::ByLane {
+        space,
+        base,
+        mask: u64::MAX,
+        offset,
+    };
+    let transfer = |size, data, address| Transfer::new(size, data, address, statement);
     let [first, second, third, fourth] = statement.at_most()?;
     match name.split_once('_')? {
-        ("load", size) => transfer::load(Data::new(size, first)?, at(second, third)),
-        ("store", size) => transfer::store(Data::new(size, second)?, at(first, third)),
-        ("atomic", name) if statement.flag("glc") => {
-            let (update, values) = Update::of_global(name, third)?;
+        ("load", "addtid_b32" | "dword_addtid") => transfer("b32", first, by_lane(second))?.load(),
+        ("store", "addtid_b32" | "dword_addtid") => {
+            transfer("b32", first, by_lane(second))?.store()
+        }
+        ("load", size) if size.starts_with("lds_") || statement.flag("lds") => {
+            let [.., per_lane, base] = *statement.operands else {
+                return None;
+            };
+            let size = size.trim_start_matches("lds_");
+            transfer::load_into_local_memory(size, at(per_lane, base), local::by_lane(statement)?)
+        }
+        ("load", size) => transfer(size, first, at(second, third))?.load(),
+        ("store", size) => transfer(size, second, at(first, third))?.store(),
+        ("atomic", name) if statement.returns_old_value() => {
+            let (update, values) = Update::of_global(name, third, statement.architecture)?;
             update.action(at(second, fourth), values, Some(first))
         }
         ("atomic", name) => {
-            let (update, values) = Update::of_global(name, second)?;
+            let (update, values) = Update::of_global(name, second, statement.architecture)?;
             update.action(at(first, third), values, None)
         }
         _ => None,
     }
-}
-
-pub fn addressing(space: Space, per_lane: Operand, base: Operand, offset: i64) -> Addressing {
-    Box::new(move |wave| {
-        let mut places = Places::new(space, [0; LANES]);
-        wave.read_lanes(&per_lane, &mut places.addresses);
-        let base = wave.read64(&base, UNIFORM).wrapping_add_signed(offset);
-        for address in &mut places.addresses {
-            *address = address.wrapping_add(base);
-        }
-        places
-    })
 }
 
 #[cfg(test)]

@@ -1,82 +1,85 @@
 //! The `ds_` instructions, on a group's local data share.
 
+use super::address::Address;
 use super::atomic::Update;
-use super::transfer::{self, Data};
-use super::{flat, Addressing, Places, Space};
-use crate::isa::operand::Operand;
+use super::places::Space;
+use super::transfer::{Part, Size, Transfer};
+use crate::isa::action::Action;
+use crate::isa::operand::{Operand, Value};
+use crate::isa::registers::M0;
 use crate::isa::syntax::Statement;
 use crate::isa::vector::Format;
-use crate::isa::wave::M0;
-use crate::isa::Action;
 
 pub fn action(name: &str, statement: &Statement) -> Option<Action> {
     let [first, second, third, fourth] = statement.at_most()?;
     let offset = statement.number("offset")?;
-    match name.split_once('_')? {
-        ("read", "addtid_b32") => transfer::load(Data::new("b32", first)?, by_lane_number(offset)),
-        ("write", "addtid_b32") => {
-            transfer::store(Data::new("b32", first)?, by_lane_number(offset))
+    let at = |per_lane| Address::Sum {
+        space: Space::Local,
+        per_lane,
+        base: Operand::ZERO,
+        offset,
+    };
+    let transfer = |size, data, address| Transfer::new(size, data, address, statement);
+    let (verb, rest) = name.split_once('_')?;
+    let is_paired = verb.contains('2') || rest.starts_with("2addr");
+    match (verb.trim_end_matches("st64").trim_end_matches('2'), rest) {
+        ("read" | "load", "addtid_b32") => transfer("b32", first, by_lane(statement)?)?.load(),
+        ("write" | "store", "addtid_b32") => transfer("b32", first, by_lane(statement)?)?.store(),
+        ("read" | "load", _) if is_paired => {
+            let registers = [first.vector()?, first.vector()? + first.words() / 2];
+            pair(name, registers, at(second), statement)?.load()
         }
-        ("read", size) => transfer::load(Data::new(size, first)?, at(second, offset)),
-        ("write", size) => transfer::store(Data::new(size, second)?, at(first, offset)),
-        (verb @ ("read2" | "read2st64"), size) => {
-            let mut data = [Data::new(size, first)?; 2];
-            data[1].first += first.words() / 2;
-            let [one, other] = pair(verb, data[0], second, statement)?;
-            Action::access(move |wave, memory| {
-                // The first load may overwrite the register that holds the address.
-                let places = [one(wave), other(wave)];
-                data[0].load(wave, memory, &places[0]);
-                data[1].load(wave, memory, &places[1]);
-            })
+        ("write" | "store", _) if is_paired => pair(
+            name,
+            [second.vector()?, third.vector()?],
+            at(first),
+            statement,
+        )?
+        .store(),
+        ("read" | "load", size) => transfer(size, first, at(second))?.load(),
+        ("write" | "store", size) => transfer(size, second, at(first))?.store(),
+        _ => {
+            let (name, suffix) = name.rsplit_once('_')?;
+            let format = Format::parse(suffix)?;
+            match name.strip_suffix("_rtn") {
+                Some(name) => {
+                    Update::new(name, format)?.action(at(second), [third, fourth], Some(first))
+                }
+                None => Update::new(name, format)?.action(at(first), [second, third], None),
+            }
         }
-        (verb @ ("write2" | "write2st64"), size) => {
-            let data = [Data::new(size, second)?, Data::new(size, third)?];
-            let [one, other] = pair(verb, data[0], first, statement)?;
-            Action::access(move |wave, memory| {
-                data[0].store(wave, memory, &one(wave));
-                data[1].store(wave, memory, &other(wave));
-            })
-        }
-        (verb, suffix) => match suffix.strip_prefix("rtn_") {
-            Some(suffix) => Update::new(verb, Format::parse(suffix)?)?.action(
-                at(second, offset),
-                [third, fourth],
-                Some(first),
-            ),
-            None => Update::new(verb, Format::parse(suffix)?)?.action(
-                at(first, offset),
-                [second, third],
-                None,
-            ),
-        },
     }
 }
 
-fn at(address: Operand, offset: i64) -> Addressing {
-    flat::addressing(Space::Local, address, Operand::ZERO, offset)
-}
-
-/// The two places of a paired access. Their offsets count elements, or runs of 64 elements.
+/// An access to two places. Their offsets count elements, or runs of 64 elements.
 fn pair(
-    verb: &str,
-    data: Data,
-    address: Operand,
+    name: &str,
+    registers: [usize; 2],
+    address: Address,
     statement: &Statement,
-) -> Option<[Addressing; 2]> {
-    let stride = data.bytes as i64 * if verb.ends_with("st64") { 64 } else { 1 };
+) -> Option<Transfer> {
+    let size = Size::parse(name.rsplit_once('_')?.1)?;
+    let is_far = name.contains("st64") || name.contains("stride64");
+    let stride = size.bytes * if is_far { 64 } else { 1 };
     let offsets = [statement.number("offset0")?, statement.number("offset1")?];
-    Some(offsets.map(|offset| at(address, offset * stride)))
+    let part = |(first, offset)| Part {
+        first,
+        distance: offset as u32 * stride,
+    };
+    let parts = registers.into_iter().zip(offsets).map(part).collect();
+    Some(Transfer::in_parts(size, parts, address, statement))
 }
 
 /// A word for each lane, from the address in `m0` on.
-pub fn by_lane_number(offset: i64) -> Addressing {
-    Box::new(move |wave| {
-        let start = u64::from(wave.scalars[M0] & 0xffff).wrapping_add_signed(offset);
-        Places::new(
-            Space::Local,
-            std::array::from_fn(|lane| start + 4 * lane as u64),
-        )
+pub fn by_lane(statement: &Statement) -> Option<Address> {
+    Some(Address::ByLane {
+        space: Space::Local,
+        base: Operand::new(Value::Scalar {
+            first: M0,
+            count: 1,
+        }),
+        mask: 0xffff,
+        offset: statement.number("offset")?,
     })
 }
 

@@ -1,81 +1,102 @@
 //! Logic, shifts, bit fields and byte operations, whose results never saturate.
 
-use super::operation::{MaskInput, Operation};
-use super::Format::{I64, U32, U64};
-use crate::isa::wave::join;
+use super::format::Format::{I64, U16, U32, U64};
+use super::format::Typed;
+use super::operation::{MaskInput, Operation, Row};
+use crate::isa::lanes::join;
 
-pub fn operation(mnemonic: &str) -> Option<Operation> {
-    let (format, shift): (_, fn(u64, u32) -> u64) = match mnemonic {
-        "mov_b32" | "accvgpr_read_b32" | "accvgpr_write_b32" => return Some(Operation::identity()),
-        "cndmask_b32" => {
-            return Some(Operation {
-                mask_input: MaskInput::LastOperand,
-                ..Operation::with_bits([U32; 3], Some(U32), |a, b, _, bit| {
-                    (if bit { b } else { a }, false)
-                })
-            })
-        }
-        "lshlrev_b64" => (U64, u64::wrapping_shl),
-        "lshrrev_b64" => (U64, u64::wrapping_shr),
-        "ashrrev_i64" => (I64, |value, by| (value as i64).wrapping_shr(by) as u64),
-        _ => {
-            let row = on_words(mnemonic)?;
-            return Some(Operation::uniform(U32, move |a, b, c| {
-                row(a as u32, b as u32, c as u32).into()
-            }));
-        }
-    };
-    Some(Operation::new(
-        [U32, format, U32],
-        format,
-        move |by, value, _| shift(value, by as u32),
-    ))
+fn words(row: impl Row<u32>) -> Operation {
+    Operation::dense::<u32>(
+        [U32; 3],
+        #[inline(always)]
+        move |a, b, c| row(a as u32, b as u32, c as u32).into(),
+    )
 }
 
-fn on_words(mnemonic: &str) -> Option<fn(u32, u32, u32) -> u32> {
+fn halves(row: impl Row<u32>) -> Operation {
+    Operation::dense::<u16>(
+        [U16; 3],
+        #[inline(always)]
+        move |a, b, c| row(a as u32, b as u32, c as u32).into(),
+    )
+}
+
+fn select<T: Typed>() -> Operation {
+    let lane = |a, b, _, bit| (if bit { b } else { a }, false);
+    Operation {
+        mask_input: MaskInput::LastOperand,
+        ..Operation::dense_with_bits::<T>([T::FORMAT; 3], lane)
+    }
+}
+
+pub fn operation(mnemonic: &str) -> Option<Operation> {
     Some(match mnemonic {
-        "not_b32" => |a, _, _| !a,
-        "and_b32" | "and_or_b32" => |a, b, c| (a & b) | c,
-        "or_b32" | "or3_b32" => |a, b, c| a | b | c,
-        "xor_b32" | "xad_u32" => |a, b, c| (a ^ b).wrapping_add(c),
-        "xnor_b32" => |a, b, _| !(a ^ b),
-        "add3_u32" => |a, b, c| a.wrapping_add(b).wrapping_add(c),
-        "mul_lo_u32" => |a, b, _| a.wrapping_mul(b),
-        "mul_hi_u32" => |a, b, _| ((u64::from(a) * u64::from(b)) >> 32) as u32,
-        "mul_hi_i32" => |a, b, _| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32,
-        "lshlrev_b32" => |a, b, _| b.wrapping_shl(a),
-        "lshrrev_b32" => |a, b, _| b.wrapping_shr(a),
-        "ashrrev_i32" => |a, b, _| (b as i32).wrapping_shr(a) as u32,
-        "lshl_add_u32" => |a, b, c| a.wrapping_shl(b).wrapping_add(c),
-        "lshl_or_b32" => |a, b, c| a.wrapping_shl(b) | c,
-        "add_lshl_u32" => |a, b, c| a.wrapping_add(b).wrapping_shl(c),
-        "bfe_u32" => |a, start, width| a.wrapping_shr(start) & !u32::MAX.wrapping_shl(width),
-        "bfe_i32" => |a, start, width| {
+        "mov_b32" | "accvgpr_read_b32" | "accvgpr_write_b32" | "accvgpr_mov_b32" => {
+            words(|a, _, _| a)
+        }
+        "mov_b16" => halves(|a, _, _| a),
+        "mov_b64" => Operation::dense::<u64>([U64; 3], |a, _, _| a),
+        "cndmask_b32" => select::<u32>(),
+        "cndmask_b16" => select::<u16>(),
+        "not_b16" => halves(|a, _, _| !a),
+        "and_b16" => halves(|a, b, _| a & b),
+        "or_b16" => halves(|a, b, _| a | b),
+        "xor_b16" => halves(|a, b, _| a ^ b),
+        "not_b32" => words(|a, _, _| !a),
+        "and_b32" | "and_or_b32" => words(|a, b, c| (a & b) | c),
+        "or_b32" | "or3_b32" => words(|a, b, c| a | b | c),
+        "xor_b32" | "xor3_b32" => words(|a, b, c| a ^ b ^ c),
+        "xad_u32" => words(|a, b, c| (a ^ b).wrapping_add(c)),
+        "xnor_b32" => words(|a, b, _| !(a ^ b)),
+        "add3_u32" => words(|a, b, c| a.wrapping_add(b).wrapping_add(c)),
+        "mul_lo_u32" => words(|a, b, _| a.wrapping_mul(b)),
+        "mul_hi_u32" => words(|a, b, _| ((u64::from(a) * u64::from(b)) >> 32) as u32),
+        "mul_hi_i32" => words(|a, b, _| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32),
+        "lshlrev_b32" => words(|a, b, _| b.wrapping_shl(a)),
+        "lshrrev_b32" => words(|a, b, _| b.wrapping_shr(a)),
+        "ashrrev_i32" => words(|a, b, _| (b as i32).wrapping_shr(a) as u32),
+        "lshl_add_u32" => words(|a, b, c| a.wrapping_shl(b).wrapping_add(c)),
+        "lshl_or_b32" => words(|a, b, c| a.wrapping_shl(b) | c),
+        "add_lshl_u32" => words(|a, b, c| a.wrapping_add(b).wrapping_shl(c)),
+        "lshlrev_b64" => Operation::dense::<u64>([U32, U64, U32], |by, a, _| a << (by % 64)),
+        "lshrrev_b64" => Operation::dense::<u64>([U32, U64, U32], |by, a, _| a >> (by % 64)),
+        "ashrrev_i64" => {
+            Operation::dense::<i64>([U32, I64, U32], |by, a, _| (a as i64 >> (by % 64)) as u64)
+        }
+        "lshl_add_u64" => {
+            Operation::dense::<u64>([U64, U32, U64], |a, by, c| (a << (by % 8)).wrapping_add(c))
+        }
+        "bfe_u32" => words(|a, start, width| a.wrapping_shr(start) & !u32::MAX.wrapping_shl(width)),
+        "bfe_i32" => words(|a, start, width| {
             let unused = 32 - width % 32;
             let top = (a as i32).wrapping_shr(start).checked_shl(unused);
             top.map_or(0, |top| (top >> unused) as u32)
-        },
-        "bfi_b32" => |mask, a, b| (mask & a) | (!mask & b),
-        "bfm_b32" => |width, start, _| (!u32::MAX.wrapping_shl(width)).wrapping_shl(start),
-        "bfrev_b32" => |a, _, _| a.reverse_bits(),
-        "bcnt_u32_b32" => |a, b, _| a.count_ones().wrapping_add(b),
-        "ffbh_u32" => |a, _, _| found(a.leading_zeros()),
-        "ffbl_b32" => |a, _, _| found(a.trailing_zeros()),
-        "ffbh_i32" => |a, _, _| found(a.leading_zeros().max(a.leading_ones())),
-        "alignbit_b32" => |high, low, bits| (join(high, low) >> (bits % 32)) as u32,
-        "alignbyte_b32" => |high, low, bytes| (join(high, low) >> (8 * (bytes % 4))) as u32,
-        "perm_b32" => permute,
-        "lerp_u8" => |a, b, c| {
-            let [a, b, c] = [a, b, c].map(|word| word.to_le_bytes().map(u16::from));
-            u32::from_le_bytes(std::array::from_fn(|byte| {
-                ((a[byte] + b[byte] + (c[byte] & 1)) / 2) as u8
-            }))
-        },
+        }),
+        "bfi_b32" => words(|mask, a, b| (mask & a) | (!mask & b)),
+        "bfm_b32" => words(|width, start, _| (!u32::MAX.wrapping_shl(width)).wrapping_shl(start)),
+        "bfrev_b32" => words(|a, _, _| a.reverse_bits()),
+        "bcnt_u32_b32" => words(|a, b, _| a.count_ones().wrapping_add(b)),
+        "ffbh_u32" | "clz_i32_u32" => words(|a, _, _| found(a.leading_zeros())),
+        "ffbl_b32" | "ctz_i32_b32" => words(|a, _, _| found(a.trailing_zeros())),
+        "ffbh_i32" | "cls_i32" => words(|a, _, _| found(a.leading_zeros().max(a.leading_ones()))),
+        "alignbit_b32" => words(|high, low, bits| (join(high, low) >> (bits % 32)) as u32),
+        "alignbyte_b32" => words(|high, low, bytes| (join(high, low) >> (8 * (bytes % 4))) as u32),
+        "perm_b32" => words(
+            #[inline(always)]
+            |high, low, selectors| permute(high, low, selectors),
+        ),
+        "lerp_u8" => Operation::new([U32; 3], U32, |a, b, c| {
+            let [a, b, c] = [a, b, c].map(|word| word.to_le_bytes().map(u64::from));
+            (0..4)
+                .map(|byte| ((a[byte] + b[byte] + (c[byte] & 1)) / 2) << (8 * byte))
+                .sum()
+        }),
         _ => return None,
     })
 }
 
 /// A search that finds nothing gives -1.
+#[inline(always)]
 fn found(position: u32) -> u32 {
     if position < 32 {
         position
@@ -85,18 +106,21 @@ fn found(position: u32) -> u32 {
 }
 
 /// Each selector picks one of the eight source bytes, the sign of one of their pairs, or a constant.
+#[inline(always)]
 fn permute(high: u32, low: u32, selectors: u32) -> u32 {
-    let bytes = join(high, low).to_le_bytes();
-    u32::from_le_bytes(
-        selectors
-            .to_le_bytes()
-            .map(|selector| match usize::from(selector) {
-                byte @ 0..=7 => bytes[byte],
-                pair @ 8..=11 => (bytes[2 * (pair - 8) + 1] as i8 >> 7) as u8,
-                12 => 0,
-                _ => 0xff,
-            }),
-    )
+    let mut result = 0;
+    for shift in [0, 8, 16, 24] {
+        let selector = (selectors >> shift) & 0xff;
+        let byte = match selector {
+            0..=7 => (if selector < 4 { low } else { high }).wrapping_shr(8 * selector),
+            8..=11 => ((if selector < 10 { low } else { high }) >> (15 + 16 * (selector & 1)) & 1)
+                .wrapping_neg(),
+            12 => 0,
+            _ => 0xff,
+        };
+        result |= (byte & 0xff) << shift;
+    }
+    result
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! Comparisons, whose mnemonics end in a relation and a format, like `v_cmp_lt_i32`.
 
-use super::operation::{Denormals, Operation};
-use super::Format::{self, U32};
-use std::cmp::Ordering::{Equal, Greater, Less};
+use super::format::Format::{self, BF16, F16, F32, F64, I16, I32, I64, U16, U32, U64};
+use super::format::{Half, Typed};
+use super::operation::Operation;
 
 const LESS: u8 = 1;
 const EQUAL: u8 = 2;
@@ -14,14 +14,15 @@ const UNORDERED: u8 = 8;
 pub struct Relation(u8);
 
 impl Relation {
+    #[inline(always)]
     pub fn between<T: PartialOrd>(self, a: T, b: T) -> bool {
-        let outcome = match a.partial_cmp(&b) {
-            Some(Less) => LESS,
-            Some(Equal) => EQUAL,
-            Some(Greater) => GREATER,
-            None => UNORDERED,
-        };
-        self.0 & outcome != 0
+        let has = |outcome: u8| self.0 & outcome != 0;
+        let (less, equal, greater) = (a < b, a == b, a > b);
+        let unordered = !(less | equal | greater);
+        (less & has(LESS))
+            | (equal & has(EQUAL))
+            | (greater & has(GREATER))
+            | (unordered & has(UNORDERED))
     }
 }
 
@@ -45,41 +46,78 @@ pub fn operation(name: &str, format: Format) -> Option<Operation> {
     let (kind @ ("cmp" | "cmpx"), name) = name.split_once('_')? else {
         return None;
     };
-    let operation = if name == "class" {
-        let lane = move |a, classes: u64, _, _| (0, (classes >> class(format, a)) & 1 != 0);
-        Operation {
-            denormals: Denormals::Kept,
-            ..Operation::with_bits([format, U32, U32], None, lane)
-        }
-    } else if format.is_float() {
-        let holds = relation(name)?;
-        Operation::with_bits([format; 3], None, move |a, b, _, _| {
-            (0, holds.between(format.decode(a), format.decode(b)))
-        })
-    } else {
-        let holds = relation(name)?;
-        Operation::with_bits([format; 3], None, move |a, b, _, _| {
-            (0, holds.between(format.sort_key(a), format.sort_key(b)))
-        })
+    let typed = match format {
+        U16 => integers::<u16>,
+        I16 => integers::<i16>,
+        U32 => integers::<u32>,
+        I32 => integers::<i32>,
+        U64 => integers::<u64>,
+        I64 => integers::<i64>,
+        F16 => floats::<Half>,
+        F32 => floats::<f32>,
+        F64 => floats::<f64>,
+        BF16 => return None,
     };
     Some(Operation {
-        writes_mask: true,
         writes_exec: kind == "cmpx",
-        ..operation
+        ..typed(name)?
     })
 }
 
-/// The two NaNs are classes 0 and 1. Then come the numbers in order, from -∞ at 2 to +∞ at 9.
-fn class(format: Format, bits: u64) -> u32 {
-    let value = format.decode(bits);
-    if value.is_nan() {
-        return u32::from(!format.is_signalling_nan(bits));
+fn test(
+    sources: [Format; 3],
+    holds: impl Fn(u64, u64) -> bool + Send + Sync + Copy + 'static,
+) -> Operation {
+    Operation::dense_with_bits::<bool>(
+        sources,
+        #[inline(always)]
+        move |a, b, _, _| (0, holds(a, b)),
+    )
+}
+
+fn integers<T: Typed>(name: &str) -> Option<Operation> {
+    let holds = relation(name)?;
+    Some(test(
+        [T::FORMAT; 3],
+        #[inline(always)]
+        move |a, b| match T::FORMAT {
+            U64 => holds.between(a, b),
+            I64 => holds.between(a as i64, b as i64),
+            U32 => holds.between(a as u32, b as u32),
+            format => holds.between(format.integer(a) as i32, format.integer(b) as i32),
+        },
+    ))
+}
+
+fn floats<T: Typed>(name: &str) -> Option<Operation> {
+    if name == "class" {
+        let classes = if T::FORMAT == F16 { U16 } else { U32 };
+        return Some(Operation {
+            follows_mode: false,
+            ..test(
+                [T::FORMAT, classes, classes],
+                #[inline(always)]
+                |a, classes| (classes as u32 >> class(T::FORMAT, a)) & 1 != 0,
+            )
+        });
     }
-    let size = value.abs();
-    let steps = u32::from(size > 0.0)
-        + u32::from(size >= format.smallest_normal())
-        + u32::from(size.is_infinite());
-    if value.is_sign_negative() {
+    let holds = relation(name)?;
+    Some(test(
+        [T::FORMAT; 3],
+        #[inline(always)]
+        move |a, b| holds.between(T::FORMAT.decode(a), T::FORMAT.decode(b)),
+    ))
+}
+
+/// The two NaNs are classes 0 and 1. Then come the numbers in order, from -∞ at 2 to +∞ at 9.
+#[inline(always)]
+fn class(format: Format, bits: u64) -> u32 {
+    let (size, infinity) = (bits & (format.sign_bit() - 1), format.exponent_mask());
+    let steps =
+        u32::from(size != 0) + u32::from(size & infinity != 0) + u32::from(size == infinity);
+    if format.is_nan(bits) {
+        u32::from(!format.is_signalling_nan(bits))
+    } else if bits & format.sign_bit() != 0 {
         5 - steps
     } else {
         6 + steps
@@ -88,6 +126,7 @@ fn class(format: Format, bits: u64) -> u32 {
 
 #[cfg(test)]
 mod tests {
+    use crate::isa::registers::VCC;
     use crate::isa::testing::{lanes, run};
 
     #[test]
@@ -125,5 +164,13 @@ mod tests {
     fn cmpx_also_narrows_the_active_lanes() {
         let wave = run("v_cmpx_lt_u32 s[0:1], v0, 2");
         assert_eq!((wave.pair(0), wave.exec()), (0b11, 0b11));
+        let wave = run("gfx1030: v_cmpx_lt_u32 v0, 2");
+        assert_eq!((wave.pair(VCC), wave.exec()), (0, 0b11));
+    }
+
+    #[test]
+    fn a_mask_of_32_lanes_leaves_the_next_register_alone() {
+        let wave = run("gfx1100: s_mov_b32 s1, 7; v_cmp_lt_u32 s0, v0, 2");
+        assert_eq!(wave.scalars[..2], [0b11, 7]);
     }
 }

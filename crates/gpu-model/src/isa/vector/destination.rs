@@ -1,11 +1,13 @@
 //! Applies the output modifiers of a vector instruction, and writes its result.
 
-use super::operation::{Denormals, Operation};
-use super::source::Field;
-use super::Format;
+use super::field::{flush, Field};
+use super::format::Format::{self, F32};
+use super::operation::{Operation, Outputs};
+use crate::isa::lanes::{flag, join, lanes_of};
+use crate::isa::mode::Mode;
 use crate::isa::operand::Operand;
 use crate::isa::syntax::Statement;
-use crate::isa::wave::{Lanes, Wave};
+use crate::isa::wave::Wave;
 
 /// What becomes of the bits outside the field that receives a result.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,20 +28,18 @@ impl Unused {
     }
 }
 
+/// What happens to a float result before it is written.
 #[derive(Clone, Copy)]
-pub struct Destination {
-    first: usize,
-    count: usize,
+pub struct Finish {
     format: Format,
-    denormals: Denormals,
     factor: Option<f64>,
     clamps: bool,
-    pub field: Field,
-    pub unused: Unused,
+    /// The bit of the mode without which a denormal becomes zero, if there is one.
+    denormals: u32,
 }
 
-impl Destination {
-    pub fn new(operand: Operand, operation: &Operation, statement: &Statement) -> Option<Self> {
+impl Finish {
+    pub fn new(operation: &Operation, statement: &Statement) -> Option<Self> {
         let format = operation.result?;
         let factor = match (statement.modifier("mul"), statement.modifier("div")) {
             (None, None) => None,
@@ -49,19 +49,65 @@ impl Destination {
             (None, Some("2")) => Some(0.5),
             _ => return None,
         };
+        let follows_mode = operation.follows_mode && format.is_float();
+        Some(Self {
+            format,
+            factor,
+            clamps: format.is_float() && statement.flag("clamp"),
+            denormals: u32::from(follows_mode) * Mode::denormal_results(format == F32),
+        })
+    }
+
+    pub fn apply(&self, mut bits: u64, mode: Mode) -> u64 {
+        let format = self.format;
+        // The hardware ignores the factor in these modes.
+        let has_factor = !mode.is_ieee() && !mode.has(Mode::denormal_results(format == F32));
+        if let Some(factor) = self.factor.filter(|_| has_factor) {
+            bits = format.encode(format.decode(bits) * factor + 0.0);
+        }
+        if self.clamps {
+            bits = match format.decode(bits) {
+                value if value.is_nan() && mode.clamps_nan_to_zero() => 0,
+                value => format.encode(value.clamp(0.0, 1.0)),
+            };
+        }
+        if !mode.has(self.denormals) {
+            bits = format.flush(bits);
+        }
+        bits
+    }
+
+    #[inline(never)]
+    fn apply_to_lanes(&self, mode: Mode, mask: u64, [low, high, _]: &mut Outputs) {
+        for lane in lanes_of(mask) {
+            let bits = self.apply(join(high[lane], low[lane]), mode);
+            (low[lane], high[lane]) = (bits as u32, (bits >> 32) as u32);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Destination {
+    first: usize,
+    is_wide: bool,
+    finish: Finish,
+    pub field: Field,
+    pub unused: Unused,
+}
+
+impl Destination {
+    pub fn new(operand: Operand, operation: &Operation, statement: &Statement) -> Option<Self> {
+        let width = operation.result?.width();
+        let keeps_other_half = operation.keeps_other_half || statement.architecture.major >= 10;
         Some(Self {
             first: operand.vector()?,
-            count: operand.words(),
-            format,
-            denormals: operation.denormals,
-            factor,
-            clamps: (format.is_float() || operation.is_exact) && statement.flag("clamp"),
-            field: if format.width() == 16 {
-                Field::half(0)
-            } else {
-                Field::ALL
+            is_wide: width == 64,
+            finish: Finish::new(operation, statement)?,
+            field: match width {
+                16 => Field::half(operand.is_high.into()),
+                _ => Field::ALL,
             },
-            unused: if operation.keeps_other_half {
+            unused: if keeps_other_half {
                 Unused::Preserved
             } else {
                 Unused::Cleared
@@ -69,54 +115,28 @@ impl Destination {
         })
     }
 
-    pub fn write(&self, wave: &mut Wave, mask: u64, results: &mut Lanes) {
-        self.modify(wave, results);
+    #[inline(always)]
+    pub fn write(&self, wave: &mut Wave, mask: u64, results: &mut Outputs) {
+        let (width, finish) = (wave.width, &self.finish);
+        if finish.clamps || finish.factor.is_some() {
+            finish.apply_to_lanes(wave.mode, mask, results);
+        }
+        let [low, high, _] = results;
+        if !wave.mode.has(finish.denormals) {
+            flush(finish.format, width, low, high);
+        }
+        let register = &mut wave.vectors[self.first];
         if self.field != Field::ALL {
-            let Field { shift, width } = self.field;
-            let low = Field { shift: 0, width };
-            let outside = !((u32::MAX >> (32 - width)) << shift);
-            let kept = if self.unused == Unused::Preserved {
-                outside
-            } else {
-                0
-            };
-            for (result, old) in results.iter_mut().zip(&wave.vectors[self.first]) {
-                let new = low.extract(*result, self.unused == Unused::SignExtended);
-                *result = ((new << shift) | (old & kept)).into();
-            }
+            let (field, is_signed) = (self.field, self.unused == Unused::SignExtended);
+            let kept = !field.mask() & flag(self.unused == Unused::Preserved);
+            low.update(width, |lane, result| {
+                let new = Field { shift: 0, ..field }.extract(result, is_signed);
+                (new << field.shift) | (register[lane] & kept)
+            });
         }
-        wave.write_lanes(self.first, self.count, mask, results);
-    }
-
-    fn modify(&self, wave: &Wave, results: &mut Lanes) {
-        let format = self.format;
-        let keeps_denormals = wave.mode.keeps_denormal_results(format == Format::F32);
-        // The hardware ignores the factor in these modes.
-        if let Some(factor) = self
-            .factor
-            .filter(|_| !wave.mode.is_ieee() && !keeps_denormals)
-        {
-            for result in results.iter_mut() {
-                *result = format.encode(format.decode(*result) * factor + 0.0);
-            }
+        register.assign(width, mask, low);
+        if self.is_wide {
+            wave.vectors[self.first + 1].assign(width, mask, high);
         }
-        if self.clamps {
-            for result in results.iter_mut() {
-                *result = clamp(format, *result, wave.mode.clamps_nan_to_zero());
-            }
-        }
-        self.denormals.apply(format, keeps_denormals, results);
     }
-}
-
-/// Limits a float to the range from zero to one, and an exact integer to its format's range.
-fn clamp(format: Format, bits: u64, nan_becomes_zero: bool) -> u64 {
-    if !format.is_float() {
-        return format.saturate(bits as i64) as u64;
-    }
-    let value = format.decode(bits);
-    if value.is_nan() && nan_becomes_zero {
-        return 0;
-    }
-    format.encode(value.clamp(0.0, 1.0))
 }

@@ -6,8 +6,10 @@
 //! handles zeroes, infinities and NaNs.
 
 use super::float::ldexp;
-use super::operation::{Denormals, MaskInput, Operation};
-use super::Format::{self, F32, F64, U32};
+use super::format::Format::{self, F16, F32, F64, U32};
+use super::format::Typed;
+use super::operation::{MaskInput, Operation};
+use super::transcendental::power_of_two;
 
 /// The first bits of 2/π after the binary point.
 const TWO_OVER_PI: [u64; 19] = [
@@ -33,111 +35,138 @@ const TWO_OVER_PI: [u64; 19] = [
 ];
 
 pub fn operation(name: &str, format: Format) -> Option<Operation> {
+    match (name, format) {
+        ("trig_preop", F64) => Some(Operation::new([F64, U32, U32], F64, |a, b, _| {
+            segment_of_two_over_pi(a, b)
+        })),
+        ("div_fixup", F16) => Some(Operation::new([F16; 3], F16, |a, b, c| {
+            fix_up(F16, a, b, c)
+        })),
+        (_, F32) => typed::<f32>(name),
+        (_, F64) => typed::<f64>(name),
+        _ => None,
+    }
+}
+
+fn typed<T: Typed>(name: &str) -> Option<Operation> {
+    let sources = [T::FORMAT; 3];
     Some(match name {
-        "div_scale" => Operation {
-            writes_mask: true,
-            ..Operation::with_bits([format; 3], Some(format), move |a, b, c, _| {
-                scale(format, a, b, c)
-            })
-        },
+        "div_scale" => Operation::dense_with_bits::<(T, bool)>(
+            sources,
+            #[inline(always)]
+            |a, b, c, _| scale(T::FORMAT, a, b, c),
+        ),
         "div_fmas" => Operation {
             mask_input: MaskInput::Vcc,
-            denormals: Denormals::Kept,
-            ..Operation::with_bits([format; 3], Some(format), move |a, b, c, is_scaled| {
-                (last_step(format, [a, b, c], is_scaled), false)
-            })
+            follows_mode: false,
+            ..Operation::dense_with_bits::<T>(
+                sources,
+                #[inline(always)]
+                |a, b, c, is_scaled| (last_step(T::FORMAT, [a, b, c], is_scaled), false),
+            )
         },
-        "div_fixup" => Operation::uniform(format, move |a, b, c| fix_up(format, a, b, c)),
-        "trig_preop" => {
-            Operation::new([F64, U32, U32], F64, |a, b, _| segment_of_two_over_pi(a, b))
-        }
+        "div_fixup" => Operation::dense::<T>(
+            sources,
+            #[inline(always)]
+            |a, b, c| fix_up(T::FORMAT, a, b, c),
+        ),
         _ => return None,
     })
 }
 
+/// `Format::decode` on each, without a call that would keep a loop from being vectorised.
+#[inline(always)]
+fn decoded(format: Format, [a, b, c]: [u64; 3]) -> [f64; 3] {
+    [format.decode(a), format.decode(b), format.decode(c)]
+}
+
 /// The power of two by which operands are scaled.
-fn step(format: Format) -> i32 {
-    if format == F32 {
-        64
-    } else {
-        128
-    }
+#[inline(always)]
+fn step(format: Format) -> f64 {
+    power_of_two(if format == F32 { 64 } else { 128 })
 }
 
 /// Scales `value`, which is one of the other two. Also tells whether the quotient changes.
+#[inline(always)]
 fn scale(format: Format, value: u64, denominator: u64, numerator: u64) -> (u64, bool) {
     let spread = format.exponent(numerator) - format.exponent(denominator);
     let is_tiny = format.exponent(numerator) <= if format == F32 { 23 } else { 53 };
-    let [value, denominator, numerator] =
-        [value, denominator, numerator].map(|bits| format.decode(bits));
-    if numerator == 0.0 || denominator == 0.0 {
-        return (format.encode(f64::NAN), false);
-    }
-    let is_denormal = |value: f64| value.abs() < format.smallest_normal();
-    // The steps for the denominator and for the numerator.
-    let (below, above) = match (
-        is_denormal(denominator.recip()),
-        is_denormal(numerator / denominator),
-    ) {
-        _ if spread >= if format == F32 { 96 } else { 768 } => (1, 0),
-        _ if is_denormal(denominator) => (1, 1),
-        (true, true) => (-1, 0),
-        (true, false) => (-1, -1),
-        (false, true) => (0, 1),
-        _ if is_tiny => (1, 1),
-        _ => (0, 0),
+    let [value, denominator, numerator] = decoded(format, [value, denominator, numerator]);
+    let (up, down, smallest) = (step(format), step(format).recip(), format.smallest_normal());
+    let inverse_is_denormal = denominator.abs() > smallest.recip();
+    let quotient_is_denormal = (numerator / denominator).abs() < smallest;
+    // The factors for the denominator and for the numerator.
+    let (below, above) = if spread >= if format == F32 { 96 } else { 768 } {
+        (up, 1.0)
+    } else if denominator.abs() < smallest {
+        (up, up)
+    } else if inverse_is_denormal {
+        (down, if quotient_is_denormal { 1.0 } else { down })
+    } else if quotient_is_denormal {
+        (1.0, up)
+    } else if is_tiny {
+        (up, up)
+    } else {
+        (1.0, 1.0)
     };
-    let steps = if value == denominator { below } else { above };
+    let has_zero = (numerator == 0.0) | (denominator == 0.0);
+    let scaled = value * if value == denominator { below } else { above };
     (
-        format.encode(ldexp(value, steps * step(format))),
-        below != above,
+        format.encode(if has_zero { f64::NAN } else { scaled }),
+        !has_zero & (below != above),
     )
 }
 
 /// A fused multiply-add whose result is scaled back before it is rounded.
+#[inline(always)]
 fn last_step(format: Format, sources: [u64; 3], is_scaled: bool) -> u64 {
-    let [a, b, quotient] = sources.map(|bits| format.decode(bits));
-    if !is_scaled && format == F32 {
-        return (a as f32)
-            .mul_add(b as f32, quotient as f32)
-            .to_bits()
-            .into();
-    }
-    let sum = a.mul_add(b, quotient);
-    let exponent = i32::from(is_scaled)
-        * if quotient.abs() >= 2.0 {
-            step(format)
-        } else {
-            -step(format)
+    let [a, b, quotient] = decoded(format, sources);
+    if !is_scaled {
+        return match format {
+            F32 => (a as f32)
+                .mul_add(b as f32, quotient as f32)
+                .to_bits()
+                .into(),
+            _ => a.mul_add(b, quotient).to_bits(),
         };
-    let result = format.encode(ldexp(sum, exponent));
-    // If the sum is halfway between two denormals, what its own rounding lost decides.
-    let excess = sum - ldexp(format.decode(result), -exponent);
-    let is_tie = exponent < 0 && 2.0 * excess.abs() == ldexp(format.decode(1), -exponent);
-    let lost = a.mul_add(b, quotient - sum);
-    if is_tie && lost != 0.0 {
-        return format.encode(ldexp(sum + excess.copysign(lost), exponent));
     }
-    result
+    let (sum, grows) = (a.mul_add(b, quotient), quotient.abs() >= 2.0);
+    let (up, down) = (step(format), step(format).recip());
+    // If the sum is halfway between two results, what its own rounding lost decides.
+    let factor = if grows { up } else { down };
+    let excess = sum - format.decode(format.encode(sum * factor)) * factor.recip();
+    let lost = a.mul_add(b, quotient - sum);
+    let other = sum + excess;
+    let is_result = format.decode(format.encode(other * factor)) * factor.recip() == other;
+    let is_tie = is_result & other.is_finite() & (lost != 0.0);
+    format.encode(
+        if is_tie {
+            sum + excess.copysign(lost)
+        } else {
+            sum
+        } * factor,
+    )
 }
 
+#[inline(always)]
 fn fix_up(format: Format, quotient: u64, denominator: u64, numerator: u64) -> u64 {
     let spread = format.exponent(numerator) - format.exponent(denominator);
     let underflows = spread < if format == F64 { -1075 } else { -150 };
-    let [quotient, denominator, numerator] =
-        [quotient, denominator, numerator].map(|bits| format.decode(bits));
-    let is_special = |value: f64| value == 0.0 || !value.is_finite();
-    if is_special(numerator) || is_special(denominator) {
-        return format.encode(numerator / denominator);
-    }
+    let [quotient, denominator, numerator] = decoded(format, [quotient, denominator, numerator]);
+    let is_special = |value: f64| (value == 0.0) | !value.is_finite();
+    let plain = numerator / denominator;
     let magnitude = if underflows {
         0.0
     } else if quotient.is_finite() {
-        quotient.abs()
+        quotient
     } else {
         f64::INFINITY
     };
-    format.encode(magnitude * numerator.signum() * denominator.signum())
+    if is_special(numerator) | is_special(denominator) {
+        format.encode(plain)
+    } else {
+        format.encode(magnitude.copysign(plain))
+    }
 }
 
 /// 53 bits of 2/π, from where they start to matter for the fraction of `angle` times it.
@@ -149,4 +178,16 @@ fn segment_of_two_over_pi(angle: u64, segment: u64) -> u64 {
     let bits = (window << (skipped % 64)) >> (128 - 53);
     let rescue = if exponent >= 1968 { 128 } else { 0 };
     ldexp(bits as f64, rescue - 53 - skipped).to_bits()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::isa::testing::assert_results;
+
+    #[test]
+    fn a_scaled_last_step_is_rounded_once() {
+        // The sum is 2 + 2^-23 + 2^-69, which an `f64` would make a tie.
+        let step = "s_mov_b64 vcc, -1; v_div_fmas_f32 v2, 0xb3fffffe, 0x3f800001, 0x40000001";
+        assert_results(&[(step, 0x6000_0001)]);
+    }
 }

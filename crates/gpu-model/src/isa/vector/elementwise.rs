@@ -2,23 +2,44 @@
 
 use super::destination::{Destination, Unused};
 use super::dpp::Dpp;
+use super::field::Field;
+use super::format::Format;
 use super::operation::{MaskInput, Operation};
-use super::source::{Field, Source};
-use crate::isa::operand::Operand;
+use super::source::Source;
+use super::step::Step;
+use super::tables;
+use crate::isa::action::Action;
+use crate::isa::operand::{Operand, Value};
+use crate::isa::registers::VCC;
 use crate::isa::syntax::Statement;
-use crate::isa::wave::{Lanes, Wave, LANES, UNIFORM};
-use crate::isa::Action;
 
 pub fn action(statement: &Statement) -> Option<Action> {
-    let operation = super::operation(statement.mnemonic.strip_prefix("v_")?)?;
+    step(statement.mnemonic.strip_prefix("v_")?, statement)?.action()
+}
+
+/// Two instructions in one encoding, which RDNA 3 added.
+pub fn dual_issue(statements: [&Statement; 2]) -> Option<Action> {
+    let [first, second] =
+        statements.map(|statement| step(statement.mnemonic.strip_prefix("v_dual_")?, statement));
+    Step::pair([first?, second?])
+}
+
+fn step(name: &str, statement: &Statement) -> Option<Step> {
+    let operation = tables::operation(name, statement)?;
     let mut operands = statement.operands.iter().copied();
     let result = operation.result.and_then(|_| operands.next());
-    let mask_output = operation.writes_mask.then(|| operands.next()).flatten();
+    // From GFX10 on, `v_cmpx` writes `exec` alone.
+    let only_exec = operation.writes_exec && statement.architecture.major >= 10;
+    let mask_output = if operation.writes_mask && !only_exec {
+        mask(operands.next()?)?
+    } else {
+        None
+    };
     let mut operands: Vec<_> = operands.collect();
     let mask_input = match operation.mask_input {
-        MaskInput::None => Operand::ZERO,
-        MaskInput::LastOperand => operands.pop()?,
-        MaskInput::Vcc => Operand::VCC,
+        MaskInput::None => None,
+        MaskInput::LastOperand if operands.len() == 3 => mask(operands.pop()?)?,
+        MaskInput::LastOperand | MaskInput::Vcc => Some(VCC),
     };
     if operation.accumulates {
         operands.push(result?);
@@ -27,45 +48,44 @@ pub fn action(statement: &Statement) -> Option<Action> {
         return None;
     }
 
-    // `op_sel` has an entry for each source, and then one for the destination.
-    let halves = statement.list("op_sel", 0)?;
+    // `op_sel` has an entry for each of three sources, and then one for the destination.
+    let halves: [u8; 4] = statement.list("op_sel", 0)?;
     let mut sources = Vec::new();
     for (index, (&operand, format)) in operands.iter().zip(operation.sources).enumerate() {
+        let is_destination = operation.accumulates && index == 2;
+        let is_high = operand.is_high || halves[if is_destination { 3 } else { index }] == 1;
         let field = match statement.modifier(&format!("src{index}_sel")) {
             Some(name) => Field::parse(name)?,
-            None if halves[index] == 1 => Field::half(1),
+            // These have the number of a byte in the entries of the first two sources.
+            None if matches!(name, "cvt_f32_fp8" | "cvt_f32_bf8") => {
+                Field::byte(2 * halves[0] + halves[1])
+            }
+            None if is_high && format.width() == 16 => Field::half(1),
+            None if is_high && !name.starts_with("dot") => return None,
             None => Field::ALL,
         };
-        sources.push(Source::new(operand, format, field, operation.denormals));
+        sources.push(Source::new(operand, format, field, operation.follows_mode));
     }
     let destination = match result {
-        Some(operand) => Some(destination(
-            operand,
-            &operation,
-            statement,
-            halves[sources.len()],
-        )?),
+        Some(operand) => Some(destination(operand, &operation, statement, halves[3])?),
         None => None,
     };
-    let dpp = Dpp::parse(statement);
-
-    Action::compute(move |wave| {
-        let mut values = read(wave, &sources);
-        let active = match &dpp {
-            Some(dpp) => dpp.permute(&mut values[0], wave.exec()),
-            None => wave.exec(),
-        };
-        let mask = (operation.apply)(&mut values, active, wave.read64(&mask_input, UNIFORM));
-        if let Some(destination) = &destination {
-            destination.write(wave, active, &mut values[0]);
-        }
-        if let Some(mask_output) = &mask_output {
-            wave.write(mask_output, UNIFORM, mask);
-        }
-        if operation.writes_exec {
-            wave.set_exec(mask);
-        }
+    Some(Step {
+        operation,
+        sources,
+        destination,
+        mask_input,
+        mask_output,
+        dpp: Dpp::parse(statement),
     })
+}
+
+/// The register at which a mask starts, which `null` lacks.
+fn mask(operand: Operand) -> Option<Option<usize>> {
+    match operand.value {
+        Value::Null | Value::Integer(0) => Some(None),
+        _ => operand.scalar().map(Some),
+    }
 }
 
 fn destination(
@@ -84,18 +104,13 @@ fn destination(
             destination.field = field;
         }
     } else if half == 1 {
+        operation
+            .result
+            .map(Format::width)
+            .filter(|&width| width == 16)?;
         (destination.field, destination.unused) = (Field::half(1), Unused::Preserved);
     }
     Some(destination)
-}
-
-/// The values of up to three sources. Those that are absent are zero.
-pub fn read(wave: &Wave, sources: &[Source]) -> [Lanes; 3] {
-    let mut values = [[0; LANES]; 3];
-    for (source, into) in sources.iter().zip(&mut values) {
-        source.read(wave, into);
-    }
-    values
 }
 
 #[cfg(test)]
@@ -112,7 +127,7 @@ mod tests {
 
     #[test]
     fn sdwa_selects_parts_of_registers() {
-        let add = |modifiers| format!("v_mov_b32 v2, 0x1122f344; v_add_u32_sdwa v2, {modifiers}");
+        let add = |modifiers| format!("v_mov_b32 v2, 0x1122f344; v_add_u32 v2, {modifiers}");
         assert_results(&[
             (
                 &add("v2, v2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:BYTE_1 src1_sel:WORD_1"),

@@ -1,12 +1,13 @@
 //! Float arithmetic in `f16`, `f32` and `f64`.
 //!
 //! Most rows compute in `f64` and round to the instruction's format, which for one basic operation
-//! gives the correctly rounded result. Where hardware approximates, the model is as exact as the
-//! host's maths library.
+//! gives the correctly rounded result. The compiler narrows them again where that changes nothing.
 
-use super::operation::{Denormals, Operation};
-use super::Format::{self, F16, F32, F64, I16, I32};
-use std::f64::consts::TAU;
+use super::format::Format::{self, F16, F32, F64, I16, I32};
+use super::format::{Half, Typed};
+use super::operation::{Operation, Row};
+use super::small_floats::{fused_to_odd, nearest_f16, widen_f16};
+use super::transcendental::{cosine, exp2, log2, power_of_two, sine};
 
 extern "C" {
     /// `value` times two to the power of `exponent`, rounded once.
@@ -20,171 +21,301 @@ pub fn ldexp(value: f64, exponent: i32) -> f64 {
 }
 
 pub fn operation(name: &str, format: Format) -> Option<Operation> {
-    if !format.is_float() {
-        return None;
-    }
-    let operation = single(name).filter(|_| format == F32).map(|row| {
-        let float = |bits: u64| f32::from_bits(bits as u32);
-        Operation::uniform(F32, move |a, b, c| {
-            row(float(a), float(b), float(c)).to_bits().into()
-        })
-    });
-    let operation = operation
-        .or_else(|| general(name, format))
-        .or_else(|| on_bits(name, format))?;
-    let flushes = match name {
-        "mad" | "mac" | "madak" | "madmk" | "mad_legacy" => true,
-        "rcp" | "rcp_iflag" | "rsq" | "sqrt" | "exp" | "log" => format == F32,
-        _ => false,
+    let operation = match format {
+        F16 => half(name)
+            .or_else(|| approximate::<Half>(name))
+            .or_else(|| typed::<Half>(name)),
+        F32 => single(name)
+            .or_else(|| approximate::<f32>(name))
+            .or_else(|| typed::<f32>(name)),
+        F64 => double(name).or_else(|| typed::<f64>(name)),
+        _ => return None,
     };
     Some(Operation {
-        accumulates: matches!(name, "mac" | "fmac"),
-        denormals: if flushes {
-            Denormals::Flushed
-        } else {
-            Denormals::ByMode
-        },
-        ..operation
+        accumulates: name.starts_with("mac") || name.starts_with("fmac"),
+        ..operation.or_else(|| rare(name, format))?
     })
 }
 
-/// The commonest `f32` operations, which are quicker this way, and those that `f64` would round twice.
-fn single(name: &str) -> Option<fn(f32, f32, f32) -> f32> {
+fn real<T: Typed>(row: impl Row<f64>) -> Operation {
+    Operation::dense::<T>(
+        [T::FORMAT; 3],
+        #[inline(always)]
+        move |a, b, c| {
+            let format = T::FORMAT;
+            format.encode(row(format.decode(a), format.decode(b), format.decode(c)))
+        },
+    )
+}
+
+/// The rows that are quicker in `f32`, which is wide enough to round them twice.
+fn half(name: &str) -> Option<Operation> {
+    fn halves(row: impl Row<f32>) -> Operation {
+        Operation::dense::<Half>(
+            [F16; 3],
+            #[inline(always)]
+            move |a, b, c| {
+                nearest_f16(row(
+                    widen_f16(a as u32),
+                    widen_f16(b as u32),
+                    widen_f16(c as u32),
+                ))
+                .into()
+            },
+        )
+    }
+    Some(match name {
+        "add" => halves(|a, b, _| a + b),
+        "sub" => halves(|a, b, _| a - b),
+        "mul" => halves(|a, b, _| a * b),
+        "fma" | "fmac" | "fmaak" | "fmamk" => halves(
+            #[inline(always)]
+            |a, b, c| fused_to_odd(a, b, c),
+        ),
+        "mad" | "mac" | "madak" | "madmk" => Operation::new([F16; 3], F16, |a, b, c| {
+            let flushed = |bits| F16.decode(F16.flush(bits));
+            F16.flush(F16.encode(flushed(F16.encode(flushed(a) * flushed(b))) + flushed(c)))
+        }),
+        _ => return None,
+    })
+}
+
+/// The rows that `f64` would round twice. `legacy` and `dx9_zero` make zero times anything zero.
+fn single(name: &str) -> Option<Operation> {
+    fn singles(row: impl Row<f32>) -> Operation {
+        Operation::dense::<f32>(
+            [F32; 3],
+            #[inline(always)]
+            move |a, b, c| {
+                let float = |bits: u64| f32::from_bits(bits as u32);
+                row(float(a), float(b), float(c)).to_bits().into()
+            },
+        )
+    }
+    #[inline(always)]
     fn flush(value: f32) -> f32 {
         f32::from_bits(F32.flush(value.to_bits().into()) as u32)
     }
+    #[inline(always)]
+    fn unfused(a: f32, b: f32, c: f32) -> f32 {
+        flush(flush(flush(a) * flush(b)) + flush(c))
+    }
     Some(match name {
-        "add" => |a, b, _| a + b,
-        "sub" => |a, b, _| a - b,
-        "mul" => |a, b, _| a * b,
-        "fma" | "fmac" => f32::mul_add,
-        "mad" | "mac" | "madak" | "madmk" => |a, b, c| flush(a * b) + c,
-        "mul_legacy" => |a, b, _| if a == 0.0 || b == 0.0 { 0.0 } else { a * b },
-        "mad_legacy" => |a, b, c| {
-            if a == 0.0 || b == 0.0 {
-                c + 0.0
+        "fma" | "fmac" | "fmaak" | "fmamk" => singles(|a, b, c| a.mul_add(b, c)),
+        "mad" | "mac" | "madak" | "madmk" => singles(
+            #[inline(always)]
+            |a, b, c| unfused(a, b, c),
+        ),
+        "mul_legacy" | "mul_dx9_zero" => {
+            singles(|a, b, _| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
+        }
+        "mad_legacy" | "mac_legacy" => singles(|a, b, c| {
+            if flush(a) == 0.0 || flush(b) == 0.0 {
+                flush(c) + 0.0
             } else {
-                flush(a * b) + c
+                unfused(a, b, c)
             }
-        },
+        }),
+        "fma_legacy" | "fmac_legacy" | "fma_dx9_zero" | "fmac_dx9_zero" => singles(|a, b, c| {
+            if a == 0.0 || b == 0.0 {
+                c
+            } else {
+                a.mul_add(b, c)
+            }
+        }),
         _ => return None,
     })
 }
 
-fn general(name: &str, format: Format) -> Option<Operation> {
-    let row: fn(f64, f64, f64) -> f64 = match name {
-        "add" => |a, b, _| a + b,
-        "sub" => |a, b, _| a - b,
-        "subrev" => |a, b, _| b - a,
-        "mul" => |a, b, _| a * b,
-        "fma" | "fmac" => f64::mul_add,
-        "mad" | "mac" | "madak" | "madmk" if format == F16 => {
-            |a, b, c| F16.decode(F16.flush(F16.encode(a * b))) + c
-        }
-        "floor" => |a, _, _| a.floor(),
-        "ceil" => |a, _, _| a.ceil(),
-        "trunc" => |a, _, _| a.trunc(),
-        "rndne" => |a, _, _| a.round_ties_even(),
-        "frexp_mant" => |a, _, _| ldexp(a, -binary_exponent(a)),
-        "rcp" | "rcp_iflag" => |a, _, _| a.recip(),
-        "rsq" => |a, _, _| a.sqrt().recip(),
-        "sqrt" => |a, _, _| a.sqrt(),
-        "exp" => |a, _, _| a.exp2(),
-        "log" => |a, _, _| a.log2(),
-        // The argument counts full turns.
-        "sin" => |a, _, _| if a == 0.0 { a } else { sine(a % 1.0) },
-        "cos" => |a, _, _| sine(0.25 - (a % 1.0).abs()),
+fn double(name: &str) -> Option<Operation> {
+    Some(match name {
+        "fma" | "fmac" => real::<f64>(|a, b, c| a.mul_add(b, c)),
+        "rcp" => real::<f64>(|a, _, _| a.recip()),
+        "rsq" => real::<f64>(|a, _, _| a.sqrt().recip()),
+        "sqrt" => real::<f64>(|a, _, _| a.sqrt()),
+        "ldexp" => Operation::new([F64, I32, I32], F64, |a, b, _| {
+            ldexp(F64.decode(a), b as i32).to_bits()
+        }),
+        "frexp_mant" => Operation::new([F64; 3], F64, |a, _, _| {
+            ldexp(F64.decode(a), -binary_exponent(F64.decode(a))).to_bits()
+        }),
         _ => return None,
-    };
-    Some(Operation::uniform(format, move |a, b, c| {
-        format.encode(row(format.decode(a), format.decode(b), format.decode(c)))
-    }))
+    })
 }
 
-/// The operations that need to know their format, or to tell the two kinds of NaN apart.
-fn on_bits(name: &str, format: Format) -> Option<Operation> {
-    let exponent = if format == F16 { I16 } else { I32 };
-    let row: fn(Format, u64, u64, u64) -> u64 = match name {
-        "min" => |format, a, b, _| min(format, a, b),
-        "max" => |format, a, b, _| max(format, a, b),
-        "min3" => |format, a, b, c| min(format, min(format, a, b), c),
-        "max3" => |format, a, b, c| max(format, max(format, a, b), c),
-        "med3" => |format, a, b, c| {
-            if [a, b, c].iter().any(|&bits| format.decode(bits).is_nan()) {
-                return min(format, min(format, a, b), c);
-            }
-            max(format, min(format, a, b), min(format, max(format, a, b), c))
-        },
-        // The result stays below one, even where it would round to it.
-        "fract" => |format, a, _, _| {
-            let (value, one) = (format.decode(a), format.encode(1.0));
-            let fraction = format.encode(value - value.floor());
-            fraction - u64::from(fraction == one)
-        },
-        "ldexp" => {
-            let lane =
-                move |a, b, _| format.encode(ldexp(format.decode(a), exponent.integer(b) as i32));
-            return Some(Operation::new([format, exponent, exponent], format, lane));
-        }
-        "frexp_exp_i32" | "frexp_exp_i16" => {
-            let lane = move |a, _, _| binary_exponent(format.decode(a)) as u64;
-            return Some(Operation::new([format; 3], exponent, lane));
-        }
-        _ => return None,
-    };
-    Some(Operation::uniform(format, move |a, b, c| {
-        row(format, a, b, c)
-    }))
-}
-
-fn min(format: Format, a: u64, b: u64) -> u64 {
-    choose(format, a, b, std::cmp::Ordering::Less)
-}
-
-fn max(format: Format, a: u64, b: u64) -> u64 {
-    choose(format, a, b, std::cmp::Ordering::Greater)
-}
-
-/// A quiet NaN loses against a number and a signalling one wins, as in IEEE mode. -0 is below +0.
-fn choose(format: Format, a: u64, b: u64, wanted: std::cmp::Ordering) -> u64 {
-    let (left, right) = (format.decode(a), format.decode(b));
-    if !left.is_nan() && !right.is_nan() {
-        return if left.total_cmp(&right) == wanted {
-            a
-        } else {
-            b
-        };
+/// Where hardware approximates, the model is nearly exact. These know no `f32` denormals.
+fn approximate<T: Typed>(name: &str) -> Option<Operation> {
+    fn flushing<T: Typed>(row: impl Fn(f64) -> f64 + Send + Sync + Copy + 'static) -> Operation {
+        Operation::dense::<T>(
+            [T::FORMAT; 3],
+            #[inline(always)]
+            move |a, _, _| match T::FORMAT {
+                F32 => F32.flush(F32.encode(row(F32.decode(F32.flush(a))))),
+                format => format.encode(row(format.decode(a))),
+            },
+        )
     }
-    match [a, b]
-        .into_iter()
-        .find(|&bits| format.is_signalling_nan(bits))
-    {
-        Some(nan) => nan | format.quiet_bit(),
-        None if left.is_nan() => b,
-        None => a,
+    Some(match name {
+        "rcp" | "rcp_iflag" => flushing::<T>(|a| a.recip()),
+        "rsq" => flushing::<T>(|a| a.sqrt().recip()),
+        "sqrt" => flushing::<T>(|a| a.sqrt()),
+        "exp" => flushing::<T>(
+            #[inline(always)]
+            |a| exp2(a),
+        ),
+        "log" => flushing::<T>(
+            #[inline(always)]
+            |a| log2(a),
+        ),
+        "sin" => real::<T>(
+            #[inline(always)]
+            |a, _, _| sine(a),
+        ),
+        "cos" => real::<T>(
+            #[inline(always)]
+            |a, _, _| cosine(a),
+        ),
+        _ => return None,
+    })
+}
+
+fn typed<T: Typed>(name: &str) -> Option<Operation> {
+    let (sources, exponent) = ([T::FORMAT; 3], if T::FORMAT == F16 { I16 } else { I32 });
+    Some(match name {
+        "add" => real::<T>(|a, b, _| a + b),
+        "sub" => real::<T>(|a, b, _| a - b),
+        "subrev" => real::<T>(|a, b, _| b - a),
+        "mul" => real::<T>(|a, b, _| a * b),
+        "floor" => real::<T>(|a, _, _| a.floor()),
+        "ceil" => real::<T>(|a, _, _| a.ceil()),
+        "trunc" => real::<T>(|a, _, _| a.trunc()),
+        "rndne" => real::<T>(|a, _, _| a.round_ties_even()),
+        // The result stays below one, even where it would round to it.
+        "fract" => Operation::dense::<T>(
+            sources,
+            #[inline(always)]
+            |a, _, _| {
+                let (value, one) = (T::FORMAT.decode(a), T::FORMAT.encode(1.0));
+                let fraction = T::FORMAT.encode(value - value.floor());
+                fraction - u64::from(fraction == one)
+            },
+        ),
+        // `double` has these two for `f64`, whose powers of two do not all fit.
+        "ldexp" => Operation::dense::<T>(
+            [T::FORMAT, exponent, exponent],
+            #[inline(always)]
+            |a, b, _| {
+                let by = if T::FORMAT == F16 {
+                    (b as i16).into()
+                } else {
+                    b as i32
+                };
+                T::FORMAT.encode(T::FORMAT.decode(a) * power_of_two(by.clamp(-400, 400).into()))
+            },
+        ),
+        "frexp_mant" => real::<T>(
+            #[inline(always)]
+            |a, _, _| a * power_of_two((-binary_exponent(a)).into()),
+        ),
+        "frexp_exp_i32" => Operation::dense::<i32>(
+            sources,
+            #[inline(always)]
+            |a, _, _| binary_exponent(T::FORMAT.decode(a)) as u64,
+        ),
+        "min" => extreme::<T, false>(Nans::SignallingWins),
+        "max" => extreme::<T, true>(Nans::SignallingWins),
+        "min_num" => extreme::<T, false>(Nans::Lose),
+        "max_num" => extreme::<T, true>(Nans::Lose),
+        "minimum" => extreme::<T, false>(Nans::Win),
+        "maximum" => extreme::<T, true>(Nans::Win),
+        _ => return None,
+    })
+}
+
+fn rare(name: &str, format: Format) -> Option<Operation> {
+    if name == "frexp_exp_i16" {
+        let lane = move |a, _, _| binary_exponent(format.decode(a)) as u64;
+        return Some(Operation::new([format; 3], I16, lane));
+    }
+    let (name, nans) = match name.strip_suffix("_num") {
+        Some(name) => (name, Nans::Lose),
+        None if name.contains("imum") => (name, Nans::Win),
+        None => (name, Nans::SignallingWins),
+    };
+    let min = move |a, b| choose(format, nans, false, a, b);
+    let max = move |a, b| choose(format, nans, true, a, b);
+    let sources = [format; 3];
+    Some(match name {
+        "min3" | "minimum3" => Operation::new(sources, format, move |a, b, c| min(min(a, b), c)),
+        "max3" | "maximum3" => Operation::new(sources, format, move |a, b, c| max(max(a, b), c)),
+        "minmax" | "minimummaximum" => {
+            Operation::new(sources, format, move |a, b, c| max(min(a, b), c))
+        }
+        "maxmin" | "maximumminimum" => {
+            Operation::new(sources, format, move |a, b, c| min(max(a, b), c))
+        }
+        "med3" => Operation::new(sources, format, move |a, b, c| {
+            if [a, b, c].iter().any(|&bits| format.is_nan(bits)) {
+                return min(min(a, b), c);
+            }
+            max(min(a, b), min(max(a, b), c))
+        }),
+        _ => return None,
+    })
+}
+
+/// How a NaN fares against a number, in a minimum or maximum.
+#[derive(Clone, Copy, PartialEq)]
+enum Nans {
+    Lose,
+    /// The rule of IEEE mode, up to GFX11.
+    SignallingWins,
+    Win,
+}
+
+fn extreme<T: Typed, const IS_MAX: bool>(nans: Nans) -> Operation {
+    Operation::dense::<T>(
+        [T::FORMAT; 3],
+        #[inline(always)]
+        move |a, b, _| choose(T::FORMAT, nans, IS_MAX, a, b),
+    )
+}
+
+/// -0 is below +0.
+#[inline(always)]
+fn choose(format: Format, nans: Nans, is_max: bool, a: u64, b: u64) -> u64 {
+    let (left, right) = (format.decode(a), format.decode(b));
+    let wins = |bits| {
+        (format.is_nan(bits) & (nans == Nans::Win))
+            | (format.is_signalling_nan(bits) & (nans == Nans::SignallingWins))
+    };
+    if wins(a) | (left.is_nan() & right.is_nan()) {
+        a | format.quiet_bit()
+    } else if wins(b) {
+        b | format.quiet_bit()
+    } else if left == right {
+        if is_max {
+            a & b
+        } else {
+            a | b
+        }
+    } else if right.is_nan() | if is_max { left > right } else { left < right } {
+        a
+    } else {
+        b
     }
 }
 
 /// The exponent that C's `frexp` gives, or zero if the value is zero or not finite.
+#[inline(always)]
 fn binary_exponent(value: f64) -> i32 {
-    if value == 0.0 || !value.is_finite() {
+    if (value == 0.0) | !value.is_finite() {
         0
-    } else if value.is_subnormal() {
-        binary_exponent(ldexp(value, 64)) - 64
+    } else if value.abs() < f64::MIN_POSITIVE {
+        F64.exponent((value * power_of_two(64)).to_bits()) - 1022 - 64
     } else {
         F64.exponent(value.to_bits()) - 1022
     }
-}
-
-/// The sine of less than one turn, which is exactly zero at half a turn.
-fn sine(turns: f64) -> f64 {
-    let turns = turns - turns.round();
-    let mirrored = if turns.abs() > 0.25 {
-        0.5f64.copysign(turns) - turns
-    } else {
-        turns
-    };
-    (mirrored * TAU).sin()
 }
 
 #[cfg(test)]
@@ -223,6 +354,8 @@ mod tests {
             ("v_max_f32 v2, 0x7fc00000, 1.0", 0x3f80_0000),
             ("v_max_f32 v2, 0x7f800001, 1.0", 0x7fc0_0001),
             ("v_min_f16 v2, 0, 0x8000", 0x8000),
+            ("gfx1201: v_max_num_f32 v2, 0x7f800001, 1.0", 0x3f80_0000),
+            ("gfx1201: v_maximum_f32 v2, 1.0, 0x7fc00000", 0x7fc0_0000),
             ("v_mad_f32 v2, 1, 1.0, 0", 0),
             ("v_fma_f32 v2, 1, 1.0, 0", 1),
             ("v_rcp_f32 v2, 0x400000", 0x7f80_0000),

@@ -1,13 +1,14 @@
 //! The number formats that the ends of mnemonics name, and how their bits are read.
 
+use super::small_floats::{nearest_bf16, nearest_f16, round_to_odd, widen_bf16, widen_f16};
 use crate::isa::operand::{Operand, Value};
-use half::f16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     U16,
     I16,
     F16,
+    BF16,
     U32,
     I32,
     F32,
@@ -16,7 +17,7 @@ pub enum Format {
     F64,
 }
 
-use Format::{F16, F32, F64, I16, I32, I64, U16, U32, U64};
+use Format::{BF16, F16, F32, F64, I16, I32, I64, U16, U32, U64};
 
 impl Format {
     pub fn parse(suffix: &str) -> Option<Self> {
@@ -24,6 +25,7 @@ impl Format {
             "u16" | "b16" => U16,
             "i16" => I16,
             "f16" => F16,
+            "bf16" => BF16,
             "u32" | "b32" => U32,
             "i32" => I32,
             "f32" => F32,
@@ -34,22 +36,26 @@ impl Format {
         })
     }
 
+    #[inline(always)]
     pub fn width(self) -> u32 {
         match self {
-            U16 | I16 | F16 => 16,
+            U16 | I16 | F16 | BF16 => 16,
             U32 | I32 | F32 => 32,
             U64 | I64 | F64 => 64,
         }
     }
 
+    #[inline(always)]
     pub fn is_signed(self) -> bool {
         matches!(self, I16 | I32 | I64)
     }
 
+    #[inline(always)]
     pub fn is_float(self) -> bool {
-        matches!(self, F16 | F32 | F64)
+        matches!(self, F16 | BF16 | F32 | F64)
     }
 
+    #[inline(always)]
     pub fn sign_bit(self) -> u64 {
         1 << (self.width() - 1)
     }
@@ -57,11 +63,12 @@ impl Format {
     /// The operand with a constant in the form that this format gives it.
     pub fn constant(self, operand: Operand) -> Operand {
         let bits = match (operand.value, self) {
-            (Value::Float(value), F16) => F16.encode(value),
+            (Value::Float(value), F16 | BF16) => self.encode(value),
             (Value::Float(value), U64 | I64 | F64) => value.to_bits(),
             (Value::Float(value), _) => F32.encode(value),
             (Value::Literal(bits), F64) => u64::from(bits) << 32,
             (Value::Literal(bits), I64) => bits as i32 as u64,
+            (Value::Literal(bits), _) => bits.into(),
             _ => return operand,
         };
         Operand {
@@ -71,6 +78,7 @@ impl Format {
     }
 
     /// The low bits as an integer of this width and sign.
+    #[inline(always)]
     pub fn integer(self, bits: u64) -> i64 {
         let unused = 64 - self.width();
         if self.is_signed() {
@@ -81,11 +89,13 @@ impl Format {
     }
 
     /// A key whose unsigned order is that of this format's integers.
+    #[inline(always)]
     pub fn sort_key(self, bits: u64) -> u64 {
         (bits << (64 - self.width())) ^ (u64::from(self.is_signed()) << 63)
     }
 
     /// The nearest value that an integer of 16 or 32 bits can hold.
+    #[inline(always)]
     pub fn saturate(self, value: i64) -> i64 {
         let half = self.sign_bit() as i64;
         let least = if self.is_signed() { -half } else { 0 };
@@ -93,56 +103,81 @@ impl Format {
     }
 
     /// The number in the low bits. It is exact, except for the 64-bit integers.
+    #[inline(always)]
     pub fn decode(self, bits: u64) -> f64 {
         match self {
-            F16 => f16::from_bits(bits as u16).to_f64(),
+            F16 => widen_f16(bits as u32).into(),
+            BF16 => widen_bf16(bits as u32).into(),
             F32 => f32::from_bits(bits as u32).into(),
             F64 => f64::from_bits(bits),
-            _ => self.integer(bits) as f64,
+            I16 | I32 | U16 => (self.integer(bits) as i32).into(),
+            U32 | U64 | I64 => self.integer(bits) as f64,
         }
     }
 
     /// Rounds to the nearest float, or truncates to an integer and saturates.
+    #[inline(always)]
     pub fn encode(self, value: f64) -> u64 {
         match self {
-            F16 => f16::from_f32(round_to_odd(value)).to_bits().into(),
+            F16 => nearest_f16(round_to_odd(value)).into(),
+            BF16 => nearest_bf16(round_to_odd(value)).into(),
             F32 => (value as f32).to_bits().into(),
             F64 => value.to_bits(),
+            I32 => {
+                let within = value.clamp(i32::MIN.into(), i32::MAX.into());
+                // SAFETY: the value is in range and no NaN. Unlike `as`, this vectorises.
+                unsafe {
+                    if value.is_nan() { 0.0 } else { within }.to_int_unchecked::<i32>() as u64
+                }
+            }
             _ => self.saturate(value as i64) as u64,
         }
     }
 
     /// The width of a float's fraction field.
+    #[inline(always)]
     fn fraction_width(self) -> u32 {
         match self {
+            BF16 => 7,
             F16 => 10,
             F32 => 23,
             _ => 52,
         }
     }
 
-    fn exponent_mask(self) -> u64 {
+    #[inline(always)]
+    pub fn exponent_mask(self) -> u64 {
         self.sign_bit() - (1 << self.fraction_width())
     }
 
     /// A float's exponent field, with its bias.
+    #[inline(always)]
     pub fn exponent(self, bits: u64) -> i32 {
         ((bits & self.exponent_mask()) >> self.fraction_width()) as i32
     }
 
+    #[inline(always)]
     pub fn smallest_normal(self) -> f64 {
         self.decode(1 << self.fraction_width())
     }
 
+    #[inline(always)]
     pub fn quiet_bit(self) -> u64 {
         1 << (self.fraction_width() - 1)
     }
 
+    #[inline(always)]
+    pub fn is_nan(self, bits: u64) -> bool {
+        bits & (self.sign_bit() - 1) > self.exponent_mask()
+    }
+
+    #[inline(always)]
     pub fn is_signalling_nan(self, bits: u64) -> bool {
-        self.decode(bits).is_nan() && bits & self.quiet_bit() == 0
+        self.is_nan(bits) & (bits & self.quiet_bit() == 0)
     }
 
     /// Replaces a denormal with a zero of its sign.
+    #[inline(always)]
     pub fn flush(self, bits: u64) -> u64 {
         if bits & self.exponent_mask() == 0 {
             bits & self.sign_bit()
@@ -152,15 +187,22 @@ impl Format {
     }
 }
 
-/// Narrows so that a second rounding, to `f16`, gives what a single one would. `half` rounds twice.
-fn round_to_odd(value: f64) -> f32 {
-    let nearest = value as f32;
-    if f64::from(nearest) == value || !nearest.is_finite() {
-        return nearest;
-    }
-    let truncated = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
-    f32::from_bits(truncated | 1)
+/// A format as a type, so that a row's loop is compiled for that format alone.
+pub trait Typed: 'static {
+    const FORMAT: Format;
 }
+
+/// Stands for `f16`.
+pub struct Half;
+
+macro_rules! typed {
+    ($($type:ty: $format:ident),*) => {
+        $(impl Typed for $type {
+            const FORMAT: Format = $format;
+        })*
+    };
+}
+typed!(u16: U16, i16: I16, Half: F16, u32: U32, i32: I32, f32: F32, u64: U64, i64: I64, f64: F64);
 
 #[cfg(test)]
 mod tests {
@@ -178,6 +220,6 @@ mod tests {
         let literal = Operand::new(Value::Literal(0x8000_0000));
         assert_eq!(F64.constant(literal).value, Value::Integer(i64::MIN));
         assert_eq!(I64.constant(literal).value, Value::Integer(i32::MIN.into()));
-        assert_eq!(U64.constant(literal), literal);
+        assert_eq!(U64.constant(literal).value, Value::Integer(1 << 31));
     }
 }

@@ -1,59 +1,104 @@
 //! Integer arithmetic. Results are exact in 64 bits, so that `clamp` can saturate them.
 
-use super::operation::{MaskInput, Operation};
-use super::Format::{self, I16, I32, I64, U16, U32, U64};
-
-type Row = fn(i64, i64, i64) -> i64;
+use super::format::Format::{self, I16, I32, I64, U16, U32, U64};
+use super::format::Typed;
+use super::operation::{MaskInput, Operation, Row};
 
 /// The operations that exist for several widths and signs.
 pub fn operation(name: &str, format: Format) -> Option<Operation> {
-    if format.is_float() || format.width() == 64 {
-        return None;
+    match format {
+        U16 => typed::<u16>(name),
+        I16 => typed::<i16>(name),
+        U32 => typed::<u32>(name),
+        I32 => typed::<i32>(name),
+        _ => None,
     }
-    let is_short = format.width() == 16;
-    let row: Row = match name {
-        "add" => |a, b, _| a + b,
-        "sub" => |a, b, _| a - b,
-        "subrev" => |a, b, _| b - a,
-        "min" => |a, b, _| a.min(b),
-        "max" => |a, b, _| a.max(b),
-        "min3" => |a, b, c| a.min(b).min(c),
-        "max3" => |a, b, c| a.max(b).max(c),
-        "med3" => |a, b, c| c.clamp(a.min(b), a.max(b)),
-        "mul_lo" | "mad" if is_short => |a, b, c| a * b + c,
-        "lshlrev" if is_short => |by, value, _| value << (by & 15),
-        "lshrrev" | "ashrrev" if is_short => |by, value, _| value >> (by & 15),
+}
+
+/// `nc` says that an instruction has no carry.
+fn typed<T: Typed>(name: &str) -> Option<Operation> {
+    let is_short = const { matches!(T::FORMAT, U16 | I16) };
+    let rare = |row| rare([T::FORMAT; 3], T::FORMAT, row);
+    Some(match name {
+        "add" | "add_nc" => common::<T>(|a, b, _| a + b),
+        "sub" | "sub_nc" => common::<T>(|a, b, _| a - b),
+        "subrev" | "subrev_nc" => common::<T>(|a, b, _| b - a),
+        "min" => common::<T>(|a, b, _| a.min(b)),
+        "max" => common::<T>(|a, b, _| a.max(b)),
+        "min3" => rare(|a, b, c| a.min(b).min(c)),
+        "max3" => rare(|a, b, c| a.max(b).max(c)),
+        "minmax" => rare(|a, b, c| a.min(b).max(c)),
+        "maxmin" => rare(|a, b, c| a.max(b).min(c)),
+        "med3" => common::<T>(|a, b, c| c.max(a.min(b)).min(a.max(b))),
+        "mul_lo" | "mad" if is_short => common::<T>(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
+        "lshlrev" if is_short => common::<T>(|by, value, _| value << (by & 15)),
+        "lshrrev" | "ashrrev" if is_short => common::<T>(|by, value, _| value >> (by & 15)),
         _ => return None,
-    };
-    Some(exact([format; 3], format, row))
+    })
 }
 
 /// The operations whose sources and results differ in format, or that have a carry.
 pub fn irregular(mnemonic: &str) -> Option<Operation> {
-    let (sources, result, row): (_, _, Row) = match mnemonic {
-        "mul_u32_u24" | "mad_u32_u24" => ([U32; 3], U32, |a, b, c| u24(a) * u24(b) + c),
-        "mul_i32_i24" | "mad_i32_i24" => ([I32; 3], I32, |a, b, c| i24(a) * i24(b) + c),
-        "mul_hi_u32_u24" => ([U32; 3], U32, |a, b, _| (u24(a) * u24(b)) >> 32),
-        "mul_hi_i32_i24" => ([I32; 3], I32, |a, b, _| (i24(a) * i24(b)) >> 32),
-        "mad_u32_u16" => ([U16, U16, U32], U32, |a, b, c| a * b + c),
-        "mad_i32_i16" => ([I16, I16, I32], I32, |a, b, c| a * b + c),
-        "sad_u8" => ([U32; 3], U32, |a, b, c| differences(a, b, 8) + c),
-        "sad_hi_u8" => ([U32; 3], U32, |a, b, c| (differences(a, b, 8) << 16) + c),
-        "sad_u16" => ([U32; 3], U32, |a, b, c| differences(a, b, 16) + c),
-        "sad_u32" => ([U32; 3], U32, |a, b, c| differences(a, b, 32) + c),
-        "msad_u8" => ([U32; 3], U32, |a, b, c| {
-            let pairs = parts(a, 8, false).zip(parts(b, 8, false));
-            c + pairs
-                .filter(|&(_, b)| b != 0)
-                .map(|(a, b)| (a - b).abs())
-                .sum::<i64>()
+    Some(match mnemonic {
+        "mul_u32_u24" | "mad_u32_u24" => common::<u32>(|a, b, c| u24(a) * u24(b) + c),
+        "mul_i32_i24" | "mad_i32_i24" => common::<i32>(|a, b, c| i24(a) * i24(b) + c),
+        "mul_hi_u32_u24" => common::<u32>(|a, b, _| (u24(a) * u24(b)) >> 32),
+        "mul_hi_i32_i24" => common::<i32>(|a, b, _| (i24(a) * i24(b)) >> 32),
+        "mad_u32_u16" => rare([U16, U16, U32], U32, |a, b, c| a * b + c),
+        "mad_i32_i16" => rare([I16, I16, I32], I32, |a, b, c| a * b + c),
+        "sad_u8" => rare([U32; 3], U32, |a, b, c| differences(a, b, 8, false) + c),
+        "sad_hi_u8" => rare([U32; 3], U32, |a, b, c| {
+            (differences(a, b, 8, false) << 16) + c
         }),
-        _ => return with_carry(mnemonic).or_else(|| wide_multiply(mnemonic)),
-    };
-    Some(exact(sources, result, row))
+        "msad_u8" => rare([U32; 3], U32, |a, b, c| differences(a, b, 8, true) + c),
+        "sad_u16" => rare([U32; 3], U32, |a, b, c| differences(a, b, 16, false) + c),
+        "sad_u32" => rare([U32; 3], U32, |a, b, c| (a - b).abs() + c),
+        "sat_pk_u8_i16" => rare([U32; 3], U16, |a, _, _| {
+            let byte = |index| i64::from(part(a as u32, index, 16, true).clamp(0, 255));
+            byte(0) | (byte(1) << 8)
+        }),
+        "add_co_u32" => add(MaskInput::None),
+        "sub_co_u32" => subtract::<false>(MaskInput::None),
+        "subrev_co_u32" => subtract::<true>(MaskInput::None),
+        "addc_co_u32" | "add_co_ci_u32" => add(MaskInput::LastOperand),
+        "subb_co_u32" | "sub_co_ci_u32" => subtract::<false>(MaskInput::LastOperand),
+        "subbrev_co_u32" | "subrev_co_ci_u32" => subtract::<true>(MaskInput::LastOperand),
+        // The output bit is bit 64 of the exact result.
+        "mad_u64_u32" | "mad_co_u64_u32" => {
+            Operation::dense_with_bits::<(u64, bool)>([U32, U32, U64], |a, b, c: u64, _| {
+                let sum = (u64::from(a as u32) * u64::from(b as u32)).wrapping_add(c);
+                (sum, sum < c)
+            })
+        }
+        "mad_i64_i32" | "mad_co_i64_i32" => {
+            Operation::dense_with_bits::<(i64, bool)>([I32, I32, I64], |a, b, c, _| {
+                let (product, c) = (I32.integer(a) * I32.integer(b), c as i64);
+                let sum = product.wrapping_add(c);
+                (sum as u64, (product & c) | ((product ^ c) & sum) < 0)
+            })
+        }
+        _ => return None,
+    })
 }
 
-pub fn exact(sources: [Format; 3], result: Format, row: Row) -> Operation {
+fn common<T: Typed>(row: impl Row<i64>) -> Operation {
+    Operation {
+        is_exact: true,
+        ..Operation::dense::<T>(
+            [T::FORMAT; 3],
+            #[inline(always)]
+            move |a, b, c| {
+                row(
+                    T::FORMAT.integer(a),
+                    T::FORMAT.integer(b),
+                    T::FORMAT.integer(c),
+                ) as u64
+            },
+        )
+    }
+}
+
+fn rare(sources: [Format; 3], result: Format, row: fn(i64, i64, i64) -> i64) -> Operation {
     let [first, second, third] = sources;
     let lane = move |a, b, c| row(first.integer(a), second.integer(b), third.integer(c)) as u64;
     Operation {
@@ -62,77 +107,65 @@ pub fn exact(sources: [Format; 3], result: Format, row: Row) -> Operation {
     }
 }
 
-fn with_carry(mnemonic: &str) -> Option<Operation> {
-    let ([first, second], mask_input): ([i64; 2], _) = match mnemonic {
-        "add_co_u32" => ([1, 1], MaskInput::None),
-        "sub_co_u32" => ([1, -1], MaskInput::None),
-        "subrev_co_u32" => ([-1, 1], MaskInput::None),
-        "addc_co_u32" => ([1, 1], MaskInput::LastOperand),
-        "subb_co_u32" => ([1, -1], MaskInput::LastOperand),
-        "subbrev_co_u32" => ([-1, 1], MaskInput::LastOperand),
-        _ => return None,
+// These two work out the carry in 32 bits, of which a vector holds twice as many.
+
+fn add(mask_input: MaskInput) -> Operation {
+    let lane = |a, b, _, carry: bool| {
+        let exact = U32.integer(a) + U32.integer(b) + i64::from(carry);
+        let (sum, a) = (exact as u32, a as u32);
+        (exact as u64, (sum < a) | (carry & (sum == a)))
     };
-    // The carry is subtracted if either source is.
-    let lane = move |a, b, _, carry| {
-        let exact =
-            first * U32.integer(a) + second * U32.integer(b) + first * second * i64::from(carry);
-        (exact as u64, exact >> 32 != 0)
-    };
-    Some(Operation {
+    Operation {
         mask_input,
-        writes_mask: true,
         is_exact: true,
-        ..Operation::with_bits([U32; 3], Some(U32), lane)
-    })
+        ..Operation::dense_with_bits::<(u32, bool)>([U32; 3], lane)
+    }
 }
 
-/// The output bit is bit 64 of the exact result.
-fn wide_multiply(mnemonic: &str) -> Option<Operation> {
-    let (narrow, wide) = match mnemonic {
-        "mad_u64_u32" => (U32, U64),
-        "mad_i64_i32" => (I32, I64),
-        _ => return None,
-    };
-    let lane = move |a, b, c: u64, _| {
-        let addend = if wide == I64 {
-            (c as i64).into()
+fn subtract<const REVERSED: bool>(mask_input: MaskInput) -> Operation {
+    let lane = |a, b, _, borrow: bool| {
+        let (a, b) = if REVERSED {
+            (b as u32, a as u32)
         } else {
-            i128::from(c)
+            (a as u32, b as u32)
         };
-        let exact = i128::from(narrow.integer(a)) * i128::from(narrow.integer(b)) + addend;
-        (exact as u64, (exact >> 64) & 1 != 0)
+        let exact = i64::from(a) - i64::from(b) - i64::from(borrow);
+        (exact as u64, (a < b) | (borrow & (a == b)))
     };
-    Some(Operation {
-        writes_mask: true,
-        ..Operation::with_bits([narrow, narrow, wide], Some(wide), lane)
-    })
+    Operation {
+        mask_input,
+        is_exact: true,
+        ..Operation::dense_with_bits::<(u32, bool)>([U32; 3], lane)
+    }
 }
 
+#[inline(always)]
 fn u24(value: i64) -> i64 {
     value & 0xff_ffff
 }
 
+#[inline(always)]
 fn i24(value: i64) -> i64 {
-    (value << 40) >> 40
+    ((value << 8) as i32 >> 8).into()
 }
 
-/// The integers of `width` bits that are packed into a word.
-pub fn parts(word: i64, width: u32, is_signed: bool) -> impl Iterator<Item = i64> {
-    (1..=32 / width).map(move |count| {
-        let top = word << (64 - count * width);
-        if is_signed {
-            top >> (64 - width)
-        } else {
-            (top as u64 >> (64 - width)) as i64
-        }
-    })
+/// One of the integers of `width` bits that are packed into a word.
+#[inline(always)]
+pub fn part(word: u32, index: u32, width: u32, is_signed: bool) -> i32 {
+    let top = word << (32 - width * (index + 1));
+    if is_signed {
+        top as i32 >> (32 - width)
+    } else {
+        (top >> (32 - width)) as i32
+    }
 }
 
 /// The sum of the absolute differences between the parts of two words.
-fn differences(a: i64, b: i64, width: u32) -> i64 {
-    parts(a, width, false)
-        .zip(parts(b, width, false))
-        .map(|(a, b)| (a - b).abs())
+fn differences(a: i64, b: i64, width: u32, skips_zeroes_of_b: bool) -> i64 {
+    (0..32 / width)
+        .map(|index| [a, b].map(|word| part(word as u32, index, width, false)))
+        .filter(|&[_, b]| b != 0 || !skips_zeroes_of_b)
+        .map(|[a, b]| i64::from(a.abs_diff(b)))
         .sum()
 }
 

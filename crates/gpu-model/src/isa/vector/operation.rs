@@ -1,21 +1,53 @@
 //! What a vector instruction computes in one lane, apart from where its operands are.
 //!
-//! Every closure that is given to a constructor gets a loop over the lanes compiled for it. So a
-//! table of many rows has one closure, which calls the row through a pointer.
+//! A row of a table is a closure on the bits of up to three sources. A *dense* row also gets a loop
+//! over all lanes compiled for it, in which it runs on inactive lanes too and so must not panic.
+//! That takes time to build, so rare instructions do without.
 
-use super::Format;
-use crate::isa::wave::{has_lane, lanes_of, Lanes};
+use super::format::{Format, Typed};
+use crate::isa::lanes::{
+    flag, for_wide_vectors, has_lane, has_wide_vectors, join, lanes_of, Lanes, Width,
+};
 
-/// Takes the sources, the active lanes and a mask of input bits. Leaves the results in place of
-/// the first source, and gives the mask of output bits.
-type Apply = dyn Fn(&mut [Lanes; 3], u64, u64) -> u64;
+/// From three sources and the lane's input bit, to its result and its output bit.
+pub trait Lane: Fn(u64, u64, u64, bool) -> (u64, bool) + Send + Sync + 'static {}
+impl<F: Fn(u64, u64, u64, bool) -> (u64, bool) + Send + Sync + 'static> Lane for F {}
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Denormals {
-    /// The wave's mode decides.
-    ByMode,
-    Flushed,
-    Kept,
+/// A row with no bits.
+pub trait Row<T, R = T>: Fn(T, T, T) -> R + Send + Sync + Copy + 'static {}
+impl<T, R, F: Fn(T, T, T) -> R + Send + Sync + Copy + 'static> Row<T, R> for F {}
+
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    /// The low and the high words of each source. Only a 64-bit source has high ones.
+    pub words: [[&'a Lanes; 2]; 3],
+    pub bits: u64,
+}
+
+/// The low words, the high words and the flags of the results.
+pub type Outputs = [Lanes; 3];
+
+type Loop = dyn Fn(Width, &Inputs, &mut Outputs) + Send + Sync;
+
+/// What a dense row gives: a value of a [`Typed`] format, a bit, or both.
+pub trait Outcome {
+    const RESULT: Option<Format>;
+    const HAS_BIT: bool;
+}
+
+impl<T: Typed> Outcome for T {
+    const RESULT: Option<Format> = Some(T::FORMAT);
+    const HAS_BIT: bool = false;
+}
+
+impl<T: Typed> Outcome for (T, bool) {
+    const RESULT: Option<Format> = Some(T::FORMAT);
+    const HAS_BIT: bool = true;
+}
+
+impl Outcome for bool {
+    const RESULT: Option<Format> = None;
+    const HAS_BIT: bool = true;
 }
 
 /// Where each lane's input bit comes from.
@@ -31,54 +63,47 @@ pub struct Operation {
     /// A comparison has none.
     pub result: Option<Format>,
     pub mask_input: MaskInput,
-    /// Whether the operand after the result receives a bit from each lane.
+    /// Whether each lane gives a bit, for the operand after the result.
     pub writes_mask: bool,
     pub writes_exec: bool,
     /// Whether the destination is also the third source.
     pub accumulates: bool,
     /// Whether an integer result is exact in 64 bits, so that `clamp` can saturate it.
     pub is_exact: bool,
-    /// Whether a 16-bit result leaves the rest of its register alone, rather than clearing it.
+    /// Whether a 16-bit result leaves the rest of its register alone even on GFX9.
     pub keeps_other_half: bool,
-    pub denormals: Denormals,
-    pub apply: Box<Apply>,
+    /// Whether the wave's mode flushes its denormals. Otherwise they are the row's business.
+    pub follows_mode: bool,
+    pub lane: Box<dyn Lane>,
+    pub dense: Option<Box<Loop>>,
 }
 
 impl Operation {
-    pub fn new(
-        sources: [Format; 3],
-        result: Format,
-        lane: impl Fn(u64, u64, u64) -> u64 + 'static,
-    ) -> Self {
-        Self::with_bits(sources, Some(result), move |a, b, c, _| {
-            (lane(a, b, c), false)
-        })
+    /// An operation that runs lane by lane.
+    pub fn new(sources: [Format; 3], result: Format, row: impl Row<u64>) -> Self {
+        let lane = move |a, b, c, _| (row(a, b, c), false);
+        Self::boxed(sources, Some(result), Box::new(lane))
     }
 
-    /// An operation whose sources and result have one format.
-    pub fn uniform(format: Format, lane: impl Fn(u64, u64, u64) -> u64 + 'static) -> Self {
-        Self::new([format; 3], format, lane)
+    /// An operation that has a loop of its own, and takes and gives a bit.
+    pub fn dense_with_bits<R: Outcome>(sources: [Format; 3], lane: impl Lane + Copy) -> Self {
+        Self {
+            writes_mask: R::HAS_BIT,
+            // SAFETY: the processor has the instructions.
+            dense: has_wide_vectors().then(|| unsafe { dense_loop::<R>(lane) }),
+            ..Self::boxed(sources, R::RESULT, Box::new(lane))
+        }
     }
 
-    /// An operation that also takes a bit and gives one, such as a carry.
-    pub fn with_bits(
-        sources: [Format; 3],
-        result: Option<Format>,
-        lane: impl Fn(u64, u64, u64, bool) -> (u64, bool) + 'static,
-    ) -> Self {
-        let apply = move |[a, b, c]: &mut [Lanes; 3], active: u64, input: u64| {
-            let mut output = 0;
-            for index in lanes_of(active) {
-                let bit;
-                (a[index], bit) = lane(a[index], b[index], c[index], has_lane(input, index));
-                output |= u64::from(bit) << index;
-            }
-            output
-        };
-        Self::boxed(sources, result, Box::new(apply))
+    pub fn dense<R: Typed>(sources: [Format; 3], row: impl Row<u64>) -> Self {
+        Self::dense_with_bits::<R>(
+            sources,
+            #[inline(always)]
+            move |a, b, c, _| (row(a, b, c), false),
+        )
     }
 
-    fn boxed(sources: [Format; 3], result: Option<Format>, apply: Box<Apply>) -> Self {
+    fn boxed(sources: [Format; 3], result: Option<Format>, lane: Box<dyn Lane>) -> Self {
         Self {
             sources,
             result,
@@ -88,25 +113,64 @@ impl Operation {
             accumulates: false,
             is_exact: false,
             keeps_other_half: false,
-            denormals: Denormals::ByMode,
-            apply,
+            follows_mode: true,
+            lane,
+            dense: None,
         }
     }
 
-    /// Copies its source.
-    pub fn identity() -> Self {
-        Self::boxed([Format::U32; 3], Some(Format::U32), Box::new(|_, _, _| 0))
+    /// The operation with its exact result limited to the range of its format.
+    pub fn saturated(self, format: Format) -> Self {
+        let exact = self.lane;
+        let lane = move |a, b, c, bit| {
+            let (result, bit) = exact(a, b, c, bit);
+            (format.saturate(result as i64) as u64, bit)
+        };
+        Self {
+            lane: Box::new(lane),
+            dense: None,
+            ..self
+        }
+    }
+
+    /// Computes at least the lanes in `active`.
+    #[inline(always)]
+    pub fn apply(&self, width: Width, active: u64, inputs: &Inputs, outputs: &mut Outputs) {
+        match &self.dense {
+            Some(dense) => dense(width, inputs, outputs),
+            None => self.lane_by_lane(active, inputs, outputs),
+        }
+    }
+
+    #[inline(never)]
+    fn lane_by_lane(&self, active: u64, inputs: &Inputs, [low, high, flags]: &mut Outputs) {
+        for lane in lanes_of(active) {
+            let [a, b, c] = inputs.words.map(|[low, high]| join(high[lane], low[lane]));
+            let (result, bit) = (self.lane)(a, b, c, has_lane(inputs.bits, lane));
+            (low[lane], high[lane], flags[lane]) =
+                (result as u32, (result >> 32) as u32, flag(bit));
+        }
     }
 }
 
-impl Denormals {
-    /// Flushes the denormals among `values` if that is called for.
-    pub fn apply(self, format: Format, mode_keeps_them: bool, values: &mut Lanes) {
-        let flushes = self == Self::Flushed || (self == Self::ByMode && !mode_keeps_them);
-        if flushes && format.is_float() {
-            for value in values {
-                *value = format.flush(*value);
+for_wide_vectors! {
+    fn dense_loop<R: Outcome>(row: impl Lane + Copy) -> Box<Loop> {
+        Box::new(move |width, inputs, [low, high, flags]| {
+            // A copy, which the compiler knows that the stores leave alone.
+            let (row, Inputs { words: [a, b, c], bits }) = (row, *inputs);
+            for lane in 0..width.lanes() {
+                let value = |[low, high]: [&Lanes; 2]| join(high[lane], low[lane]);
+                let (result, bit) = row(value(a), value(b), value(c), has_lane(bits, lane));
+                if let Some(format) = R::RESULT {
+                    low[lane] = result as u32;
+                    if format.width() == 64 {
+                        high[lane] = (result >> 32) as u32;
+                    }
+                }
+                if R::HAS_BIT {
+                    flags[lane] = flag(bit);
+                }
             }
-        }
+        })
     }
 }

@@ -1,92 +1,117 @@
 //! Reads a source of a vector instruction, and applies its modifiers.
 
-use super::operation::Denormals;
-use super::Format;
+use super::field::{flush, Field};
+use super::format::Format::{self, F32};
+use super::small_floats::widen_f16;
+use crate::isa::lanes::Lanes;
+use crate::isa::mode::Mode;
 use crate::isa::operand::Operand;
-use crate::isa::wave::{Lanes, Wave};
-
-/// A byte, a half or all of a register.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Field {
-    pub shift: u32,
-    pub width: u32,
-}
-
-impl Field {
-    pub const ALL: Self = Self {
-        shift: 0,
-        width: 32,
-    };
-
-    pub fn half(index: u8) -> Self {
-        Self {
-            shift: 16 * u32::from(index),
-            width: 16,
-        }
-    }
-
-    /// One of SDWA's selectors.
-    pub fn parse(name: &str) -> Option<Self> {
-        match name.split_once('_').unwrap_or((name, "")) {
-            ("DWORD", "") => Some(Self::ALL),
-            ("WORD", index) => Some(Self::half(index.parse().ok()?)),
-            ("BYTE", index) => Some(Self {
-                shift: 8 * index.parse::<u32>().ok()?,
-                width: 8,
-            }),
-            _ => None,
-        }
-    }
-
-    pub fn extract(self, bits: u64, is_signed: bool) -> u32 {
-        let top = (bits as u32) << (32 - self.width - self.shift);
-        if is_signed {
-            (top as i32 >> (32 - self.width)) as u32
-        } else {
-            top >> (32 - self.width)
-        }
-    }
-}
+use crate::isa::wave::{Wave, UNIFORM};
 
 #[derive(Clone, Copy)]
 pub struct Source {
     operand: Operand,
     format: Format,
     field: Field,
-    denormals: Denormals,
+    /// The vector registers of the low and the high word, if it is in such.
+    registers: Option<[usize; 2]>,
+    is_wide: bool,
+    /// The bits that `abs` clears and that `neg` flips.
+    signs: [u64; 2],
+    /// The bit of the mode without which its denormals count as zero, if there is one.
+    denormals: u32,
+    /// Whether it is an `f16` that the operation takes as an `f32`.
+    widens: bool,
+    is_modified: bool,
 }
 
 impl Source {
-    pub fn new(operand: Operand, format: Format, field: Field, denormals: Denormals) -> Self {
+    pub fn new(operand: Operand, format: Format, field: Field, follows_mode: bool) -> Self {
+        let is_wide = format.width() == 64;
+        let signs = [operand.absolute, operand.negated].map(|is| u64::from(is) * format.sign_bit());
+        // A 16-bit operation looks only at the low half anyway.
+        let is_whole = field == Field::ALL || (field == Field::half(0) && format.width() == 16);
         Self {
             operand: format.constant(operand),
             format,
-            field,
-            denormals,
+            field: if is_whole { Field::ALL } else { field },
+            registers: (operand.vector()).map(|first| [first, first + usize::from(is_wide)]),
+            is_wide,
+            signs,
+            denormals: u32::from(follows_mode && format.is_float())
+                * Mode::denormal_inputs(format == F32),
+            widens: false,
+            is_modified: !is_whole || signs != [0; 2],
         }
     }
 
-    pub fn read(&self, wave: &Wave, into: &mut Lanes) {
-        let Self {
-            operand,
-            format,
-            field,
-            ..
-        } = *self;
-        wave.read_lanes(&operand, into);
-        if field != Field::ALL {
-            for value in into.iter_mut() {
-                *value = field.extract(*value, operand.sign_extended).into();
-            }
+    pub fn widened(self) -> Self {
+        Self {
+            widens: true,
+            is_modified: true,
+            ..self
         }
-        if operand.absolute || operand.negated {
-            let [clear, flip] = [operand.absolute, operand.negated]
-                .map(|is_set| u64::from(is_set) * format.sign_bit());
-            for value in into.iter_mut() {
-                *value = (*value & !clear) ^ flip;
+    }
+
+    /// The low and the high words: the registers themselves where possible, or else `buffer`.
+    #[inline(always)]
+    pub fn read<'a>(&self, wave: &'a Wave, buffer: &'a mut [Lanes; 2]) -> [&'a Lanes; 2] {
+        let (width, keeps_denormals) = (wave.width, wave.mode.has(self.denormals));
+        let [low, high] = buffer;
+        let Some([first, last]) = self.registers else {
+            let value = self.read_uniform(wave);
+            low.broadcast(width, value as u32);
+            if self.is_wide {
+                high.broadcast(width, (value >> 32) as u32);
             }
+            return [low, high];
+        };
+        let registers = [&wave.vectors[first], &wave.vectors[last]];
+        if !self.is_modified && keeps_denormals {
+            return registers;
         }
-        let is_kept = wave.mode.keeps_denormal_inputs(format == Format::F32);
-        self.denormals.apply(format, is_kept, into);
+        let (field, is_signed, [clear, flip]) =
+            (self.field, self.operand.sign_extended, self.signs);
+        low.set(width, |lane| {
+            (field.extract(registers[0][lane], is_signed) & !(clear as u32)) ^ flip as u32
+        });
+        if self.is_wide {
+            let [clear, flip] = self.signs.map(|bits| (bits >> 32) as u32);
+            high.set(width, |lane| (registers[1][lane] & !clear) ^ flip);
+        }
+        if !keeps_denormals {
+            flush(self.format, width, low, high);
+        }
+        if self.widens {
+            low.update(width, |_, bits| widen_f16(bits).to_bits());
+        }
+        [low, high]
+    }
+
+    /// The value of a source that is not in vector registers.
+    #[inline(always)]
+    pub fn read_uniform(&self, wave: &Wave) -> u64 {
+        let bits = wave.read64(&self.operand, UNIFORM);
+        if self.is_modified || !wave.mode.has(self.denormals) {
+            return self.modified(bits, wave.mode);
+        }
+        bits
+    }
+
+    fn modified(&self, mut bits: u64, mode: Mode) -> u64 {
+        if self.field != Field::ALL {
+            bits = self
+                .field
+                .extract(bits as u32, self.operand.sign_extended)
+                .into();
+        }
+        bits = (bits & !self.signs[0]) ^ self.signs[1];
+        if !mode.has(self.denormals) {
+            bits = self.format.flush(bits);
+        }
+        if self.widens {
+            bits = widen_f16(bits as u32).to_bits().into();
+        }
+        bits
     }
 }
