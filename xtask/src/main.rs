@@ -22,7 +22,7 @@ Usage: cargo xtask TASK
   software-gpu -- COMMAND   Run a command on a downloaded runtime and the software GPU
   hardware                  Run everything that needs a GPU on this machine's own ROCm, and print a summary
   lint                      Run rustfmt and clippy on every package
-  bench                     Measure the crates beside a linked call and beside their peers
+  bench [software-gpu]      Measure the crates beside a linked call and their peers, or only the software GPU
   bindings                  Generate the bindings from AMD's headers
   fetch NAME                Unpack a release, such as 6.4, and print its prefix";
 

@@ -133,6 +133,7 @@ impl Files {
                 ("domain", 0),
                 ("drm_render_minor", device.render_minor().into()),
                 ("num_sdma_engines", 0),
+                ("num_gws", 64),
                 ("num_cp_queues", 24),
                 ("max_engine_clk_fcompute", 1000),
                 ("fw_version", 500),

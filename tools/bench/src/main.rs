@@ -3,6 +3,7 @@
 mod edit_loop;
 mod libraries;
 mod measure;
+mod software_gpu;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -20,6 +21,9 @@ use measure::{clean_build, median, medians};
 const PEER_VERSION: &str = "7.14.6085002";
 
 fn main() -> Result<()> {
+    if std::env::args().nth(1).as_deref() == Some("software-gpu") {
+        return software_gpu::print_table();
+    }
     let release = downloads::fetch("6.3")?;
     cargo_in(&paths::repository().join("benches/compare"))
         .env("CARGO_TARGET_DIR", paths::target().join("bench"))
@@ -42,7 +46,8 @@ fn main() -> Result<()> {
     nix_store(&release.runtime_library()?)?;
     edit_loop::rows()?;
     package_sizes()?;
-    libraries::print_table()
+    libraries::print_table()?;
+    software_gpu::print_table()
 }
 
 fn program(name: &str) -> PathBuf {

@@ -113,6 +113,13 @@ impl Module {
         Ok(Self(module))
     }
 
+    pub fn kernel(&self, name: &str) -> Result<hipFunction_t> {
+        let (name, mut kernel) = (CString::new(name)?, null_mut());
+        // SAFETY: the module is never unloaded.
+        check(unsafe { hipModuleGetFunction(&mut kernel, self.0, name.as_ptr()) })?;
+        Ok(kernel)
+    }
+
     /// Starts a kernel, all of whose parameters have 64 bits.
     pub fn launch(
         &self,
@@ -122,13 +129,12 @@ impl Module {
         group_size: usize,
         arguments: &[u64],
     ) -> Result<()> {
-        let (name, mut kernel) = (CString::new(name)?, null_mut());
+        let kernel = self.kernel(name)?;
         let pointer = |argument: &u64| std::ptr::from_ref(argument).cast_mut().cast();
         let mut pointers: Vec<*mut c_void> = arguments.iter().map(pointer).collect();
         let (groups, size) = (groups as u32, group_size as u32);
         // SAFETY: HIP only reads the arguments, and each caller passes those of its kernel.
         unsafe {
-            check(hipModuleGetFunction(&mut kernel, self.0, name.as_ptr()))?;
             let pointers = pointers.as_mut_ptr();
             check(hipModuleLaunchKernel(
                 kernel,

@@ -3,6 +3,7 @@
 //!
 //! The program uses nothing but HIP, so it can run on a real GPU as well.
 
+mod driver;
 mod expression;
 mod families;
 mod gpu;
@@ -15,7 +16,8 @@ mod workloads;
 use anyhow::{bail, Context, Result};
 
 const USAGE: &str = "usage: instruction-checks CHECK [COMPILER OPTION]...
-CHECK is expressions, matrix, workloads, groups, queues or peers, or `kernel NAME` for one of kernels/single.hip";
+CHECK is expressions, matrix, workloads, groups, queues, peers, cooperative, virtual-memory or
+managed-memory, or `kernel NAME` for one of kernels/single.hip";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -30,6 +32,9 @@ fn main() -> Result<()> {
         ["groups", options @ ..] => progress::groups(options),
         ["queues", options @ ..] => progress::queues(options),
         ["peers", options @ ..] => progress::peers(options),
+        ["cooperative", options @ ..] => driver::cooperative(options),
+        ["virtual-memory", options @ ..] => driver::virtual_memory(options),
+        ["managed-memory", options @ ..] => driver::managed_memory(options),
         ["kernel", name, options @ ..] => single_kernel(name, options),
         _ => bail!(USAGE),
     }

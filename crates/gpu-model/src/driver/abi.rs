@@ -21,8 +21,12 @@ pub const FREE_MEMORY_OF_GPU: u8 = 0x17;
 pub const MAP_MEMORY_TO_GPU: u8 = 0x18;
 pub const UNMAP_MEMORY_FROM_GPU: u8 = 0x19;
 pub const SET_CU_MASK: u8 = 0x1a;
+pub const ALLOC_QUEUE_GWS: u8 = 0x1e;
+pub const SVM: u8 = 0x20;
 pub const SET_XNACK_MODE: u8 = 0x21;
 pub const AVAILABLE_MEMORY: u8 = 0x23;
+pub const EXPORT_DMABUF: u8 = 0x24;
+pub const RUNTIME_ENABLE: u8 = 0x25;
 /// Not in Linux: only AMD's own build of the driver has it.
 pub const DEBUG_TRAP: u8 = 0x82;
 
@@ -32,6 +36,18 @@ pub const ALLOC_USERPTR: u32 = 1 << 2;
 pub const WAIT_COMPLETE: u32 = 0;
 pub const WAIT_TIMEOUT: u32 = 1;
 pub const WAIT_FOREVER: u32 = u32::MAX;
+
+pub const SVM_SET: u32 = 0;
+pub const SVM_PREFERRED_LOCATION: u32 = 0;
+pub const SVM_PREFETCH_LOCATION: u32 = 1;
+pub const SVM_ACCESS: u32 = 2;
+pub const SVM_ACCESS_IN_PLACE: u32 = 3;
+pub const SVM_NO_ACCESS: u32 = 4;
+pub const SVM_SET_FLAGS: u32 = 5;
+pub const SVM_CLEAR_FLAGS: u32 = 6;
+pub const SVM_LOCATION_UNDEFINED: u32 = u32::MAX;
+/// The host has access, and it is coherent.
+pub const SVM_DEFAULT_FLAGS: u32 = 3;
 
 #[repr(C)]
 pub struct Version {
@@ -75,7 +91,7 @@ pub struct CreateEvent {
 
 #[repr(C)]
 pub struct WaitEvents {
-    pub events: *const EventData,
+    pub events: *mut EventData,
     pub count: u32,
     pub wait_for_all: u32,
     pub timeout_ms: u32,
@@ -84,7 +100,9 @@ pub struct WaitEvents {
 
 #[repr(C)]
 pub struct EventData {
-    pub exception: [u64; 4],
+    /// The age at which the caller last saw the event, or zero if it does not keep count.
+    pub age: u64,
+    pub exception: [u64; 3],
     pub extension: u64,
     pub event_id: u32,
 }
@@ -137,4 +155,26 @@ pub struct MapMemory {
 pub struct AvailableMemory {
     pub bytes: u64,
     pub gpu_id: u32,
+}
+
+#[repr(C)]
+pub struct ExportBuffer {
+    pub handle: u64,
+    pub flags: u32,
+    pub descriptor: i32,
+}
+
+/// Its attributes follow it.
+#[repr(C)]
+pub struct Svm {
+    pub address: u64,
+    pub bytes: u64,
+    pub operation: u32,
+    pub count: u32,
+}
+
+#[repr(C)]
+pub struct SvmAttribute {
+    pub kind: u32,
+    pub value: u32,
 }

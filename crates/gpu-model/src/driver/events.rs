@@ -17,15 +17,21 @@ pub fn create(event: &mut abi::CreateEvent) -> Result<(), Errno> {
 /// `request.events` points to `request.count` entries.
 pub unsafe fn wait(request: &mut abi::WaitEvents) -> Result<(), Errno> {
     // SAFETY: the caller's promise.
-    let id = |index| unsafe { (*request.events.add(index)).event_id };
-    let ids: Vec<u32> = (0..request.count as usize).map(id).collect();
+    let events = unsafe { std::slice::from_raw_parts_mut(request.events, request.count as usize) };
+    let mut awaited: Vec<_> = events
+        .iter()
+        .map(|event| (event.event_id, event.age))
+        .collect();
     let timeout = match request.timeout_ms {
         abi::WAIT_FOREVER => Duration::MAX,
         milliseconds => Duration::from_millis(milliseconds.into()),
     };
     let happened = EVENTS
-        .wait(&ids, request.wait_for_all != 0, timeout)
+        .wait(&mut awaited, request.wait_for_all != 0, timeout)
         .ok_or(INVALID)?;
+    for (event, (_, age)) in events.iter_mut().zip(awaited) {
+        event.age = age;
+    }
     request.result = if happened {
         abi::WAIT_COMPLETE
     } else {

@@ -5,7 +5,7 @@
 
 use super::Errno;
 use crate::device::Device;
-use crate::gpu::pages::Pages;
+use crate::gpu::pages::{Pages, PAGE_BYTES};
 use crate::lock;
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -19,7 +19,6 @@ use std::sync::{Mutex, OnceLock};
 pub const EVENT_PAGE_OFFSET: u64 = 1 << 20;
 const FIRST_ALLOCATION_OFFSET: u64 = 1 << 40;
 const FILE_BYTES: u64 = 1 << 60;
-const PAGE_BYTES: u64 = 4096;
 
 static BACKING: OnceLock<Backing> = OnceLock::new();
 /// What [`open`] last opened under each descriptor number.
@@ -39,13 +38,7 @@ impl Backing {
     }
 
     fn new() -> io::Result<Self> {
-        // SAFETY: the name is a C string.
-        let descriptor = unsafe { libc::memfd_create(c"gpu-model".as_ptr(), libc::MFD_CLOEXEC) };
-        if descriptor < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the descriptor is new, so nothing else owns it.
-        let file = unsafe { File::from_raw_fd(descriptor) };
+        let file = in_memory()?;
         file.set_len(FILE_BYTES)?;
         let metadata = file.metadata()?;
         Ok(Self {
@@ -54,6 +47,16 @@ impl Backing {
             process: std::process::id(),
         })
     }
+}
+
+pub fn in_memory() -> io::Result<File> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"gpu-model".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Ok(unsafe { File::from_raw_fd(descriptor) })
 }
 
 /// Opens a device's render node, or `/dev/kfd` for `None`.
@@ -81,10 +84,8 @@ pub fn render_node_device(descriptor: RawFd) -> Option<Device> {
 }
 
 /// A forked child has no queue threads, and shares its device memory with its parent.
-pub fn stop_if_forked() {
-    if Backing::get().process != std::process::id() {
-        stop!("using the GPU in a forked child is not modelled");
-    }
+pub fn is_forked() -> bool {
+    Backing::get().process != std::process::id()
 }
 
 /// Where a device's doorbells are. ROCm 5.2 needs the low 32 bits to be zero.

@@ -1,14 +1,14 @@
-//! The ioctls that allocate memory and map it to devices. An allocation's handle is its address.
+//! The ioctls that allocate memory and map it to devices.
 
-use super::{abi, device, file, Errno, INVALID};
-use crate::device::MEMORY_BYTES;
+use super::buffers::{self, Buffer};
+use super::{abi, device, Errno, INVALID};
 use crate::gpu::memory::{Allocation, ADDRESS_SPACE};
 use crate::gpu::pages::Pages;
 use crate::isa::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use crate::settings::SETTINGS;
-use crate::topology::HOST_MEMORY_BYTES;
+use std::sync::Arc;
 
-/// The addresses that the real driver gives a GFX9 device.
+/// The addresses that the real driver gives a device.
 const GLOBAL_APERTURE: [u64; 2] = [1 << 16, (1 << 47) - 1];
 
 /// # Safety
@@ -37,46 +37,58 @@ pub unsafe fn apertures(list: &mut abi::ProcessApertures) {
 }
 
 pub fn available(memory: &mut abi::AvailableMemory) -> Result<(), Errno> {
-    let used = ADDRESS_SPACE.bytes_in(Some(device(memory.gpu_id)?));
-    memory.bytes = MEMORY_BYTES.saturating_sub(used);
+    memory.bytes = buffers::available(Some(device(memory.gpu_id)?));
     Ok(())
 }
 
 /// # Safety
 /// With `ALLOC_USERPTR`, the host's memory stays mapped while a device uses it.
 pub unsafe fn allocate(request: &mut abi::AllocMemory) -> Result<(), Errno> {
-    if request.address == 0 {
-        stop!("memory without an address (the virtual memory API) is not modelled");
-    }
-    let (home, capacity) = if request.flags & abi::ALLOC_VRAM != 0 {
-        (Some(device(request.gpu_id)?), MEMORY_BYTES)
-    } else {
-        (None, HOST_MEMORY_BYTES)
-    };
-    if request.bytes > capacity.saturating_sub(ADDRESS_SPACE.bytes_in(home)) {
+    let abi::AllocMemory {
+        address,
+        bytes,
+        flags,
+        ..
+    } = *request;
+    let home = (flags & abi::ALLOC_VRAM != 0)
+        .then(|| device(request.gpu_id))
+        .transpose()?;
+    if bytes > buffers::available(home) {
         return Err(Errno(libc::ENOMEM));
     }
-    let pages = if request.flags & abi::ALLOC_USERPTR != 0 {
+    let buffer = if flags & abi::ALLOC_USERPTR != 0 {
         // SAFETY: the caller's promise.
-        unsafe { Pages::of_host(request.mmap_offset as *mut u8, request.bytes) }
+        let pages = Arc::new(unsafe { Pages::of_host(request.mmap_offset as *mut u8, bytes) });
+        Buffer {
+            pages,
+            home,
+            address,
+            file_offset: request.mmap_offset,
+        }
     } else {
-        request.mmap_offset = file::reserve(request.bytes);
-        file::map(request.mmap_offset, request.bytes)?
+        Buffer::allocate(address, bytes, home)?
     };
-    request.handle = request.address;
-    ADDRESS_SPACE
-        .insert(Allocation::new(request.address, pages, home))
-        .ok_or(INVALID)
+    if address != 0 {
+        ADDRESS_SPACE
+            .insert(Allocation::new(address, Arc::clone(&buffer.pages)))
+            .ok_or(INVALID)?;
+    }
+    request.mmap_offset = buffer.file_offset;
+    request.handle = buffer.register();
+    Ok(())
 }
 
 pub fn free(handle: u64) -> Result<(), Errno> {
-    ADDRESS_SPACE.remove(handle).ok_or(INVALID)
+    ADDRESS_SPACE.remove(buffers::remove(handle)?.address);
+    Ok(())
 }
 
 /// # Safety
 /// `request.gpu_ids` points to `request.count` entries.
 pub unsafe fn set_mapped(request: &mut abi::MapMemory, mapped: bool) -> Result<(), Errno> {
-    let allocation = ADDRESS_SPACE.find(request.handle).ok_or(INVALID)?;
+    let allocation = ADDRESS_SPACE
+        .find(buffers::find(request.handle)?.address)
+        .ok_or(INVALID)?;
     while request.done < request.count {
         // SAFETY: the index is below `request.count`.
         let gpu_id = unsafe { *request.gpu_ids.add(request.done as usize) };

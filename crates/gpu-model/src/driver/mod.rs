@@ -1,10 +1,13 @@
 //! The kernel driver: what each ioctl on `/dev/kfd` does.
 
 mod abi;
+mod buffers;
 mod events;
 pub mod file;
+pub mod managed;
 mod memory;
 mod queues;
+pub mod virtual_memory;
 
 use crate::device::Device;
 use crate::gpu::clock;
@@ -12,10 +15,10 @@ use crate::gpu::events::EVENTS;
 use crate::settings::SETTINGS;
 use std::ffi::{c_int, c_void};
 
-/// Later versions add event ages and a debugger interface, which the runtime would then use.
+/// The first version on which the runtime offers the virtual memory API.
 const VERSION: abi::Version = abi::Version {
     major: 1,
-    minor: 11,
+    minor: 15,
 };
 /// A value of GFX9's `GB_ADDR_CONFIG` register that the runtime's image library accepts.
 const ADDRESS_CONFIG: u32 = 0x2a11_4042;
@@ -63,7 +66,9 @@ impl Request {
 /// # Safety
 /// `argument` and the pointers in it are what the real driver would need for `request`.
 pub unsafe fn ioctl(request: Request, argument: *mut c_void) -> Result<(), Errno> {
-    file::stop_if_forked();
+    if file::is_forked() {
+        stop!("using the GPU in a forked child is not modelled");
+    }
     // SAFETY: each arm takes the argument as the plain data that `kfd_ioctl.h` gives its request,
     // and the caller vouches for the pointers inside.
     unsafe {
@@ -79,6 +84,12 @@ pub unsafe fn ioctl(request: Request, argument: *mut c_void) -> Result<(), Errno
             abi::FREE_MEMORY_OF_GPU => memory::free(*request.argument(argument)?)?,
             abi::MAP_MEMORY_TO_GPU => memory::set_mapped(request.argument(argument)?, true)?,
             abi::UNMAP_MEMORY_FROM_GPU => memory::set_mapped(request.argument(argument)?, false)?,
+            abi::EXPORT_DMABUF => virtual_memory::export(request.argument(argument)?)?,
+            abi::SVM => {
+                // Its attributes follow it, so a reference would not reach them.
+                request.argument::<abi::Svm>(argument)?;
+                managed::attributes(argument.cast())?
+            }
 
             abi::CREATE_QUEUE => queues::create(request.argument(argument)?)?,
             abi::DESTROY_QUEUE => queues::destroy(*request.argument(argument)?)?,
@@ -91,13 +102,16 @@ pub unsafe fn ioctl(request: Request, argument: *mut c_void) -> Result<(), Errno
             abi::RESET_EVENT => EVENTS.reset(*request.argument(argument)?).ok_or(INVALID)?,
             abi::WAIT_EVENTS => events::wait(request.argument(argument)?)?,
 
-            // Page tables, caches, scratch, traps and scheduling: nothing that the model has.
+            // Page tables, caches, scratch, traps, debuggers and scheduling: nothing that the model has.
             abi::ACQUIRE_VM
             | abi::SET_MEMORY_POLICY
             | abi::SET_SCRATCH_BACKING_VA
             | abi::SET_TRAP_HANDLER
+            | abi::RUNTIME_ENABLE
             | abi::UPDATE_QUEUE
             | abi::SET_CU_MASK => {}
+            // Every queue reaches the counters of `isa::memory::grid_barrier`.
+            abi::ALLOC_QUEUE_GWS => {}
             // ROCm 5.2 probes for it and does without.
             abi::DEBUG_TRAP => return Err(INVALID),
             number => stop!("ioctl {number:#04x} of /dev/kfd is not modelled"),

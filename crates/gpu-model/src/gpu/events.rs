@@ -19,8 +19,8 @@ pub struct Events {
 struct Event {
     auto_reset: bool,
     is_set: bool,
-    /// Lets every sleeper see a `set`, even after the first to wake has reset the event.
-    times_set: u64,
+    /// Grows with each `set`, so that every sleeper sees one, even after another has reset the event.
+    age: u64,
 }
 
 impl Events {
@@ -40,7 +40,7 @@ impl Events {
             Event {
                 auto_reset,
                 is_set: false,
-                times_set: 0,
+                age: 1,
             },
         );
         Some(id)
@@ -56,7 +56,7 @@ impl Events {
         let mut table = lock(&self.table);
         let event = table.get_mut(&id)?;
         event.is_set = true;
-        event.times_set += 1;
+        event.age += 1;
         self.changed.notify_all();
         Some(())
     }
@@ -66,17 +66,25 @@ impl Events {
         Some(())
     }
 
-    /// Sleeps until any or all of the events are set, and tells whether that happened in time.
-    pub fn wait(&self, ids: &[u32], for_all: bool, timeout: Duration) -> Option<bool> {
+    /// Sleeps until any or all of the events are set, and tells whether that happened in time. Each
+    /// ID comes with an age. Unless that is zero, an event of another age counts as set, and the
+    /// age is brought up to date.
+    pub fn wait(
+        &self,
+        awaited: &mut [(u32, u64)],
+        for_all: bool,
+        timeout: Duration,
+    ) -> Option<bool> {
         let table = lock(&self.table);
-        let at_start = ids.iter().map(|id| Some((id, table.get(id)?.times_set)));
-        let at_start: Vec<_> = at_start.collect::<Option<_>>()?;
-        let needed = if for_all { ids.len() } else { 1 };
+        let seen =
+            |&(id, age): &(u32, u64)| Some((id, if age == 0 { table.get(&id)?.age } else { age }));
+        let at_start: Vec<_> = awaited.iter().map(seen).collect::<Option<_>>()?;
+        let needed = if for_all { awaited.len() } else { 1 };
         let is_over = |table: &BTreeMap<u32, Event>| {
             let mut happened = 0;
-            for &(id, times_set) in &at_start {
+            for (id, age) in &at_start {
                 let event = table.get(id)?;
-                happened += usize::from(event.is_set || event.times_set != times_set);
+                happened += usize::from(event.is_set || event.age != *age);
             }
             Some(happened >= needed)
         };
@@ -87,9 +95,12 @@ impl Events {
         if !is_over(&table)? {
             return Some(false);
         }
-        for id in ids {
+        for (id, age) in awaited {
             let event = table.get_mut(id)?;
             event.is_set &= !event.auto_reset;
+            if *age != 0 {
+                *age = event.age;
+            }
         }
         Some(true)
     }
@@ -110,7 +121,7 @@ mod tests {
         let events = Events::new();
         for auto_reset in [false, true] {
             let id = events.create(auto_reset).unwrap();
-            let poll = || events.wait(&[id], false, Duration::ZERO).unwrap();
+            let poll = || events.wait(&mut [(id, 0)], false, Duration::ZERO).unwrap();
             assert!(!poll());
             events.set(id).unwrap();
             assert_eq!([poll(), poll()], [true, !auto_reset]);
@@ -120,14 +131,33 @@ mod tests {
     }
 
     #[test]
+    fn a_waiter_that_keeps_count_sees_a_set_that_another_has_used_up() {
+        let events = Events::new();
+        let id = events.create(true).unwrap();
+        events.set(id).unwrap();
+        let (mut first, mut second) = ([(id, 1)], [(id, 1)]);
+        let poll = |awaited: &mut [_]| events.wait(awaited, false, Duration::ZERO).unwrap();
+        assert_eq!(
+            [poll(&mut first), poll(&mut second), poll(&mut second)],
+            [true, true, false]
+        );
+    }
+
+    #[test]
     fn a_wait_for_all_needs_every_event() {
         let events = Events::new();
         let ids = [true, true].map(|auto_reset| events.create(auto_reset).unwrap());
         events.set(ids[0]).unwrap();
-        assert_eq!(events.wait(&ids, true, Duration::ZERO), Some(false));
+        assert_eq!(
+            events.wait(&mut ids.map(|id| (id, 0)), true, Duration::ZERO),
+            Some(false)
+        );
         std::thread::scope(|scope| {
             scope.spawn(|| after_a_pause(|| events.set(ids[1])));
-            assert_eq!(events.wait(&ids, true, Duration::MAX), Some(true));
+            assert_eq!(
+                events.wait(&mut ids.map(|id| (id, 0)), true, Duration::MAX),
+                Some(true)
+            );
         });
     }
 
@@ -137,7 +167,7 @@ mod tests {
         let id = events.create(true).unwrap();
         std::thread::scope(|scope| {
             scope.spawn(|| after_a_pause(|| events.destroy(id)));
-            assert_eq!(events.wait(&[id], false, Duration::MAX), None);
+            assert_eq!(events.wait(&mut [(id, 0)], false, Duration::MAX), None);
         });
     }
 }

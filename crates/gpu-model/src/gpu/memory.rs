@@ -1,6 +1,6 @@
 //! The GPU's address space. A device reaches only what the runtime has mapped to it.
 
-use super::pages::{aligned, Pages};
+use super::pages::{aligned, Pages, PAGE_BYTES};
 use crate::device::Device;
 use crate::lock;
 use std::collections::BTreeMap;
@@ -22,23 +22,44 @@ unsafe impl Plain for u32 {}
 // SAFETY: an integer.
 unsafe impl Plain for u64 {}
 
+/// Pages at an address.
 pub struct Allocation {
     address: u64,
-    pages: Pages,
-    /// The device whose memory it takes up, or `None` for the host.
-    home: Option<Device>,
+    bytes: u64,
+    pages: Arc<Pages>,
+    /// Where it starts in the pages.
+    offset: u64,
     /// A bit for each device that can reach it.
     mapped: AtomicU32,
 }
 
 impl Allocation {
-    pub fn new(address: u64, pages: Pages, home: Option<Device>) -> Self {
+    pub fn new(address: u64, pages: Arc<Pages>) -> Self {
         Self {
             address,
+            bytes: pages.bytes(),
             pages,
-            home,
+            offset: 0,
             mapped: AtomicU32::new(0),
         }
+    }
+
+    pub fn of_part(address: u64, pages: Arc<Pages>, offset: u64, bytes: u64) -> Option<Self> {
+        pages.pointer(offset, bytes as usize)?;
+        Some(Self {
+            offset,
+            bytes,
+            ..Self::new(address, pages)
+        })
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        let extent = |allocation: &Self| (allocation.address, allocation.bytes, allocation.offset);
+        Arc::ptr_eq(&self.pages, &other.pages) && extent(self) == extent(other)
+    }
+
+    pub fn is_mapped_anywhere(&self) -> bool {
+        self.mapped.load(SeqCst) != 0
     }
 
     pub fn set_mapped(&self, device: Device, mapped: bool) {
@@ -50,11 +71,17 @@ impl Allocation {
     }
 
     #[inline(always)]
-    fn translate(&self, device: Device, address: u64, bytes: u32) -> Option<*mut u8> {
-        let pointer = self
-            .pages
-            .pointer(address.wrapping_sub(self.address), bytes as usize)?;
-        (self.mapped.load(SeqCst) & (1 << device.index) != 0).then_some(pointer)
+    fn holds(&self, device: Device, address: u64, bytes: u32) -> bool {
+        let offset = address.wrapping_sub(self.address);
+        let fits = offset < self.bytes && u64::from(bytes) <= self.bytes - offset;
+        fits && self.mapped.load(SeqCst) & (1 << device.index) != 0
+    }
+
+    /// For an address that it holds.
+    #[inline(always)]
+    fn pointer(&self, address: u64) -> Option<*mut u8> {
+        self.pages
+            .pointer(self.offset + (address - self.address), 0)
     }
 }
 
@@ -76,9 +103,9 @@ impl AddressSpace {
     /// Gives `None` if the allocation overlaps another.
     pub fn insert(&self, new: Allocation) -> Option<()> {
         let mut allocations = lock(&self.0);
-        let end = new.address.checked_add(new.pages.bytes())?;
+        let end = new.address.checked_add(new.bytes)?;
         let before_end = allocations.range(..end).next_back();
-        if before_end.is_some_and(|(address, old)| address + old.pages.bytes() > new.address) {
+        if before_end.is_some_and(|(address, old)| address + old.bytes > new.address) {
             return None;
         }
         allocations.insert(new.address, Arc::new(new));
@@ -95,16 +122,27 @@ impl AddressSpace {
     pub fn find(&self, address: u64) -> Option<Arc<Allocation>> {
         let allocations = lock(&self.0);
         let (start, allocation) = allocations.range(..=address).next_back()?;
-        (address - start < allocation.pages.bytes()).then(|| Arc::clone(allocation))
+        (address - start < allocation.bytes).then(|| Arc::clone(allocation))
     }
 
-    /// How much of a device's memory, or of the host's, is in use.
-    pub fn bytes_in(&self, home: Option<Device>) -> u64 {
-        let allocations = lock(&self.0);
-        let at_home = allocations
-            .values()
-            .filter(|allocation| allocation.home == home);
-        at_home.map(|allocation| allocation.pages.bytes()).sum()
+    /// The virtual memory API puts allocations side by side, which the host has apart. This is the
+    /// last page of one and the first of the next, for an access that lies in both.
+    fn bridge(&self, device: Device, address: u64) -> Option<Arc<Allocation>> {
+        let start = address - address % PAGE_BYTES;
+        let [first, second] = [start, start.checked_add(PAGE_BYTES)?].map(|page| {
+            let is_fit = |found: &Arc<Allocation>| {
+                found.pages.is_of_file() && found.holds(device, page, PAGE_BYTES as u32)
+            };
+            self.find(page)
+                .filter(is_fit)
+                .and_then(|found| Some((found.pointer(page)?, found)))
+        });
+        let (first, second) = (first?, second?);
+        // SAFETY: the allocations keep those pages of files mapped.
+        let pages = unsafe { Pages::side_by_side([first.0, second.0]) }?;
+        let bridge = Allocation::new(start, Arc::new(pages));
+        bridge.set_mapped(device, true);
+        Some(Arc::new(bridge))
     }
 }
 
@@ -133,8 +171,7 @@ impl<'a> View<'a> {
     #[inline(always)]
     fn allocation(&mut self, address: u64, bytes: u32) -> Option<&Allocation> {
         let mut recent = self.used.iter().take(RECENT);
-        let position =
-            recent.position(|used| used.translate(self.device, address, bytes).is_some());
+        let position = recent.position(|used| used.holds(self.device, address, bytes));
         let position = position.or_else(|| self.search(address, bytes))?;
         Some(&self.used[position])
     }
@@ -142,12 +179,11 @@ impl<'a> View<'a> {
     /// Looks through all allocations, and makes the one that it finds the first of those in use.
     #[inline(never)]
     fn search(&mut self, address: u64, bytes: u32) -> Option<usize> {
-        let holds = |allocation: &Arc<Allocation>| {
-            allocation.translate(self.device, address, bytes).is_some()
-        };
+        let holds = |allocation: &Arc<Allocation>| allocation.holds(self.device, address, bytes);
         let allocation = match self.used.iter().position(holds) {
             Some(position) => self.used.remove(position),
-            None => self.space.find(address).filter(holds)?,
+            None => (self.space.find(address).filter(holds))
+                .or_else(|| self.space.bridge(self.device, address).filter(holds))?,
         };
         self.used.insert(0, allocation);
         Some(0)
@@ -160,16 +196,15 @@ impl<'a> View<'a> {
         let skipped = (address - allocation.address).saturating_sub(1 << 31);
         Some(Region {
             address: allocation.address + skipped,
-            bytes: (allocation.pages.bytes() - skipped).min(u32::MAX.into()) as u32,
-            start: allocation.pages.pointer(skipped, 0)?,
+            bytes: (allocation.bytes - skipped).min(u32::MAX.into()) as u32,
+            start: allocation.pointer(allocation.address + skipped)?,
         })
     }
 
     /// The pointer is valid as long as the view.
     #[inline]
     pub fn translate(&mut self, address: u64, bytes: u32) -> Option<*mut u8> {
-        let allocation = self.allocation(address, bytes)?;
-        allocation.pages.pointer(address - allocation.address, 0)
+        self.allocation(address, bytes)?.pointer(address)
     }
 
     fn pointer(&mut self, address: u64, bytes: usize) -> *mut u8 {
@@ -227,7 +262,7 @@ pub mod tests {
         let page = Box::into_raw(Box::new([0u64; 512]));
         // SAFETY: the page is never freed.
         let pages = unsafe { Pages::of_host(page.cast(), 0x1000) };
-        Allocation::new(address, pages, Some(device(0)))
+        Allocation::new(address, Arc::new(pages))
     }
 
     /// An address space in which device 0 reaches `0x1000..0x2000`.
@@ -277,14 +312,10 @@ pub mod tests {
     }
 
     #[test]
-    fn allocations_do_not_overlap_and_count_against_their_home() {
+    fn allocations_do_not_overlap() {
         let space = one_page();
         assert_eq!(space.insert(page_at(0x1fff)), None);
         assert_eq!(space.insert(page_at(0x1)), None);
         assert_eq!(space.insert(page_at(0x2000)), Some(()));
-        assert_eq!(
-            [0, 1].map(|index| space.bytes_in(Some(device(index)))),
-            [0x2000, 0]
-        );
     }
 }

@@ -5,11 +5,21 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::sync::atomic::AtomicU64;
 
+pub const PAGE_BYTES: u64 = 4096;
+
+/// What happens to the pages when they are dropped.
+#[derive(PartialEq)]
+enum End {
+    Nothing,
+    Unmapped,
+    Discarded,
+}
+
 /// Memory that both the runtime and the model may access at any time.
 pub struct Pages {
     start: *mut u8,
     bytes: u64,
-    owned: bool,
+    end: End,
 }
 
 // SAFETY: the pages belong to no thread, and are only ever accessed by copy or atomically.
@@ -38,7 +48,7 @@ impl Pages {
         Ok(Self {
             start: start.cast(),
             bytes,
-            owned: true,
+            end: End::Discarded,
         })
     }
 
@@ -48,12 +58,52 @@ impl Pages {
         Self {
             start,
             bytes,
-            owned: false,
+            end: End::Nothing,
         }
     }
 
+    /// A second mapping of two pages of files, side by side.
+    ///
+    /// # Safety
+    /// Both pointers are to the starts of pages that `of_file` has mapped.
+    pub(super) unsafe fn side_by_side(pages: [*mut u8; 2]) -> Option<Self> {
+        let (size, flags) = (PAGE_BYTES as usize, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the kernel chooses the address, and only that mapping is replaced. With an old
+        // size of zero, `mremap` leaves a shared mapping where it is.
+        unsafe {
+            let start = libc::mmap(
+                std::ptr::null_mut(),
+                2 * size,
+                libc::PROT_NONE,
+                flags,
+                -1,
+                0,
+            );
+            let both = (start != libc::MAP_FAILED).then(|| Self {
+                start: start.cast(),
+                bytes: 2 * PAGE_BYTES,
+                end: End::Unmapped,
+            })?;
+            let copy = |index: usize| {
+                let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+                libc::mremap(
+                    pages[index].cast(),
+                    0,
+                    size,
+                    flags,
+                    start.byte_add(index * size),
+                ) != libc::MAP_FAILED
+            };
+            (copy(0) && copy(1)).then_some(both)
+        }
+    }
+
+    pub(super) fn is_of_file(&self) -> bool {
+        self.end == End::Discarded
+    }
+
     #[inline]
-    pub(super) fn bytes(&self) -> u64 {
+    pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
@@ -75,14 +125,25 @@ impl Pages {
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        if self.owned {
-            // SAFETY: this is the mapping that `of_file` made, and nothing borrows from it now.
-            unsafe {
+        // SAFETY: these ends are for mappings that were made here, and nothing borrows from them now.
+        unsafe {
+            if self.end == End::Discarded {
                 libc::madvise(self.start.cast(), self.bytes as usize, libc::MADV_REMOVE);
-                libc::munmap(self.start.cast(), self.bytes as usize);
+            }
+            if self.end != End::Nothing {
+                unmap(self.start.cast(), self.bytes as usize);
             }
         }
     }
+}
+
+/// `munmap`, without the model's own definition of it.
+///
+/// # Safety
+/// As for that function.
+pub unsafe fn unmap(start: *mut libc::c_void, bytes: usize) -> libc::c_int {
+    // SAFETY: the caller's promise.
+    unsafe { libc::syscall(libc::SYS_munmap, start, bytes) as libc::c_int }
 }
 
 pub fn aligned<T>(pointer: *mut u8) -> *mut T {

@@ -16,7 +16,7 @@ const FAMILY_GFX10: u32 = 143;
 
 /// What an `amdgpu_device_handle` points to.
 pub struct Handle {
-    device: Device,
+    pub(super) device: Device,
     name: CString,
     descriptor: OwnedFd,
 }

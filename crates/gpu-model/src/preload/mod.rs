@@ -15,6 +15,7 @@ pub mod leak_warning;
 pub mod hsa;
 pub mod libc_calls;
 pub mod libdrm;
+pub mod libdrm_buffers;
 mod paths;
 
 use crate::device::Device;
@@ -23,11 +24,11 @@ use std::ffi::{c_char, c_int, c_void, CStr};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::LazyLock;
 
-/// The runtime's switches for hardware that the model lacks.
+/// The runtime's switches that the model turns off.
 const SWITCHED_OFF: [&CStr; 2] = [
     // Copy engines. Without them, the runtime copies with kernels.
     c"HSA_ENABLE_SDMA",
-    // The virtual memory API, on which HIP 7 would build `hipMallocAsync`.
+    // HIP 7 would carve `hipMallocAsync`'s memory from large mappings, which hides overruns.
     c"DEBUG_HIP_MEM_POOL_VMHEAP",
 ];
 

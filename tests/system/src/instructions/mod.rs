@@ -49,6 +49,7 @@ pub fn tests() -> Vec<Test> {
         USUAL,
         matrix_instructions,
     ));
+    tests.extend(Test::for_each("driver", USUAL, |gpu| driver(NEWEST, gpu)));
     tests.extend(tests![
         expressions_of_older_compilers,
         unoptimised_expressions,
@@ -79,6 +80,10 @@ pub fn on_every_gpu() -> Vec<Test> {
         ALL.into_iter().filter(has_matrices),
         matrix_instructions,
     ));
+    let native = ALL.into_iter().filter(|gpu| !gpu.ends_with("wave64"));
+    tests.extend(Test::for_each("driver", native, |gpu| {
+        RELEASES.iter().try_for_each(|release| driver(release, gpu))
+    }));
     // HIP's shuffles do not reach across a wave of 64 on RDNA 2 and 3.
     let native = ALL
         .into_iter()
@@ -215,6 +220,20 @@ fn the_opcode_tables_are_llvms() -> Result<()> {
             is_same,
             "{name} is out of date: gpu-model's README says how to write it"
         );
+    }
+    Ok(())
+}
+
+fn driver(release: &str, gpu: &str) -> Result<()> {
+    checks_on(release, gpu, &["cooperative", "-O3"])?
+        .succeeds()?
+        .says("all groups met")?;
+    for kind in ["virtual", "managed"] {
+        checks_on(release, gpu, &[&format!("{kind}-memory"), "-O3"])?
+            .fails()?
+            .says(&format!("{kind} memory is right"))?
+            .says("GPU page fault")?
+            .says("in thread [0, 0, 0] of block [0, 0, 0]")?;
     }
     Ok(())
 }

@@ -220,6 +220,8 @@ fn a_managed_variable_keeps_what_the_first_call_writes() -> Result<()> {
     let machine = Machine::new("6.4", ONE_GPU)?.with_managed_variables();
     machine.both_print("open=PLUGIN managed", "managed 42")?;
     machine.prints("exit=product open=PLUGIN managed", "managed 42, product 42")?;
+    let machine = Machine::new("7.2", ONE_GPU)?.with_managed_variables();
+    machine.both_print("open=PLUGIN managed", "managed 42")?;
     let machine = Machine::new("6.3", CARD_AND_INTEGRATED)?.with_managed_variables();
     machine.prints("open=PLUGIN managed", "managed 42")
 }
