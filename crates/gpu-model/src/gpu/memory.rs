@@ -172,7 +172,10 @@ impl<'a> View<'a> {
     fn allocation(&mut self, address: u64, bytes: u32) -> Option<&Allocation> {
         let mut recent = self.used.iter().take(RECENT);
         let position = recent.position(|used| used.holds(self.device, address, bytes));
-        let position = position.or_else(|| self.search(address, bytes))?;
+        let position = match position {
+            Some(position) => position,
+            None => self.search(address, bytes)?,
+        };
         Some(&self.used[position])
     }
 

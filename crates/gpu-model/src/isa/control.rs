@@ -21,6 +21,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "ds_nop",
     "s_setprio",
     "s_wakeup",
+    "s_version",
     "s_clause",
     "s_delay_alu",
     "s_waitcnt_depctr",

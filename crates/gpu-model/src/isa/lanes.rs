@@ -43,6 +43,12 @@ impl Width {
         }
     }
 
+    /// The first lane of each 32.
+    #[inline(always)]
+    fn halves(self) -> impl Iterator<Item = usize> {
+        (0..self.lanes() / HALF).map(|half| half % 2 * HALF)
+    }
+
     /// The mask of all lanes.
     #[inline(always)]
     pub fn all(self) -> u64 {
@@ -77,16 +83,19 @@ impl Lanes {
     /// Gives each lane the value for its number.
     #[inline(always)]
     pub fn set(&mut self, width: Width, value: impl Fn(usize) -> u32) {
-        for lane in 0..width.lanes() {
-            self[lane] = value(lane);
-        }
+        self.update(width, #[inline(always)] |lane, _| value(lane));
     }
 
     /// Gives each lane the value for its number and its old value.
     #[inline(always)]
     pub fn update(&mut self, width: Width, value: impl Fn(usize, u32) -> u32) {
-        for lane in 0..width.lanes() {
-            self[lane] = value(lane, self[lane]);
+        for start in width.halves() {
+            // With a constant length and no store among the loads, the loop needs no checks.
+            let mut half = [0; HALF];
+            for (index, new) in half.iter_mut().enumerate() {
+                *new = value(start + index, self[start + index]);
+            }
+            self[start..][..HALF].copy_from_slice(&half);
         }
     }
 

@@ -306,19 +306,37 @@ unsafe fn gather<T: Copy + Into<u32>, const WORDS: usize>(
     width: Width,
     into: &mut [Lanes],
 ) {
+    const RUN: usize = 8;
     let into = &mut into[..WORDS];
-    let mut load = |lane: usize| {
-        // SAFETY: the caller's promise.
-        let words = unsafe { window.pointer::<Unaligned<[T; WORDS]>>(lane).read() }.0;
+    // SAFETY: the caller's promise.
+    let value = |lane: usize| unsafe { window.pointer::<Unaligned<[T; WORDS]>>(lane).read() }.0;
+    let load = |into: &mut [Lanes], lane: usize| {
+        let words = value(lane);
         for index in 0..WORDS {
             into[index][lane] = words[index].into();
         }
     };
-    if window.lanes == width.all() {
-        (0..width.lanes()).for_each(load);
-    } else {
-        for lane in lanes_of(window.lanes) {
-            load(lane);
+    if window.lanes != width.all() {
+        return lanes_of(window.lanes).for_each(|lane| load(into, lane));
+    }
+    // Neighbouring lanes mostly read the same value or neighbouring ones.
+    let runs = window.offsets.as_chunks::<RUN>().0.iter().enumerate();
+    for (run, offsets) in runs.take(width.lanes() / RUN) {
+        let (first, start) = (offsets[0], run * RUN);
+        let spaced = |step: usize| *offsets == std::array::from_fn(|index| first.wrapping_add((index * step) as u32));
+        if spaced(0) {
+            let words = value(start);
+            for index in 0..WORDS {
+                into[index][start..][..RUN].fill(words[index].into());
+            }
+        } else if WORDS == 1 && spaced(size_of::<T>()) {
+            // SAFETY: these are the values of the run's lanes.
+            let values = unsafe { window.pointer::<Unaligned<[T; RUN]>>(start).read() }.0;
+            for index in 0..RUN {
+                into[0][start + index] = values[index].into();
+            }
+        } else {
+            (start..start + RUN).for_each(|lane| load(into, lane));
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::format::Format::{I64, U16, U32, U64};
 use super::format::Typed;
 use super::operation::{MaskInput, Operation, Row};
-use crate::isa::lanes::join;
+use crate::isa::lanes::{flag, join};
 
 fn words(row: impl Row<u32>) -> Operation {
     Operation::dense::<u32>(
@@ -58,14 +58,10 @@ pub fn operation(mnemonic: &str) -> Option<Operation> {
         "lshl_add_u32" => words(|a, b, c| a.wrapping_shl(b).wrapping_add(c)),
         "lshl_or_b32" => words(|a, b, c| a.wrapping_shl(b) | c),
         "add_lshl_u32" => words(|a, b, c| a.wrapping_add(b).wrapping_shl(c)),
-        "lshlrev_b64" => Operation::dense::<u64>([U32, U64, U32], |by, a, _| a << (by % 64)),
-        "lshrrev_b64" => Operation::dense::<u64>([U32, U64, U32], |by, a, _| a >> (by % 64)),
-        "ashrrev_i64" => {
-            Operation::dense::<i64>([U32, I64, U32], |by, a, _| (a as i64 >> (by % 64)) as u64)
-        }
-        "lshl_add_u64" => {
-            Operation::dense::<u64>([U64, U32, U64], |a, by, c| (a << (by % 8)).wrapping_add(c))
-        }
+        "lshlrev_b64" => Operation::dense::<u64>([U32, U64, U32], #[inline(always)] |by, a, _| shift_left(a, by as u32)),
+        "lshrrev_b64" => Operation::dense::<u64>([U32, U64, U32], #[inline(always)] |by, a, _| shift_right(a, by as u32, 0)),
+        "ashrrev_i64" => Operation::dense::<i64>([U32, I64, U32], #[inline(always)] |by, a, _| shift_right(a, by as u32, flag((a as i64) < 0))),
+        "lshl_add_u64" => Operation::dense::<u64>([U64, U32, U64], #[inline(always)] |a, by, c| shift_left(a, by as u32 % 8).wrapping_add(c)),
         "bfe_u32" => words(|a, start, width| a.wrapping_shr(start) & !u32::MAX.wrapping_shl(width)),
         "bfe_i32" => words(|a, start, width| {
             let unused = 32 - width % 32;
@@ -93,6 +89,24 @@ pub fn operation(mnemonic: &str) -> Option<Operation> {
         }),
         _ => return None,
     })
+}
+
+// Addresses need these two all the time. They work in words, as the registers hold them.
+
+#[inline(always)]
+fn shift_left(value: u64, by: u32) -> u64 {
+    let (high, low) = ((value >> 32) as u32, value as u32);
+    let (high, low) = if by & 32 == 0 { (high, low) } else { (low, 0) };
+    join(high.wrapping_shl(by) | (low >> 1).wrapping_shr(!by), low.wrapping_shl(by))
+}
+
+/// `fill` is the word that comes in from the left.
+#[inline(always)]
+fn shift_right(value: u64, by: u32, fill: u32) -> u64 {
+    let (high, low) = ((value >> 32) as u32, value as u32);
+    let (high, low) = if by & 32 == 0 { (high, low) } else { (fill, high) };
+    let funnel = |high: u32, low: u32| (high << 1).wrapping_shl(!by) | low.wrapping_shr(by);
+    join(funnel(fill, high), funnel(high, low))
 }
 
 /// A search that finds nothing gives -1.

@@ -115,8 +115,26 @@ impl Destination {
         })
     }
 
+    /// The bits of the mode with which it has no modifiers, if there are such.
+    pub fn plain_in(&self) -> Option<u32> {
+        let Finish { clamps, factor, denormals, .. } = self.finish;
+        (!clamps && factor.is_none() && self.field == Field::ALL).then_some(denormals)
+    }
+
     #[inline(always)]
-    pub fn write(&self, wave: &mut Wave, mask: u64, results: &mut Outputs) {
+    pub fn write<const IS_PLAIN: bool>(&self, wave: &mut Wave, mask: u64, results: &mut Outputs) {
+        if !IS_PLAIN {
+            self.modify(wave, mask, results);
+        }
+        let width = wave.width;
+        wave.vectors[self.first].assign(width, mask, &results[0]);
+        if self.is_wide {
+            wave.vectors[self.first + 1].assign(width, mask, &results[1]);
+        }
+    }
+
+    #[inline(always)]
+    fn modify(&self, wave: &Wave, mask: u64, results: &mut Outputs) {
         let (width, finish) = (wave.width, &self.finish);
         if finish.clamps || finish.factor.is_some() {
             finish.apply_to_lanes(wave.mode, mask, results);
@@ -125,7 +143,7 @@ impl Destination {
         if !wave.mode.has(finish.denormals) {
             flush(finish.format, width, low, high);
         }
-        let register = &mut wave.vectors[self.first];
+        let register = &wave.vectors[self.first];
         if self.field != Field::ALL {
             let (field, is_signed) = (self.field, self.unused == Unused::SignExtended);
             let kept = !field.mask() & flag(self.unused == Unused::Preserved);
@@ -133,10 +151,6 @@ impl Destination {
                 let new = Field { shift: 0, ..field }.extract(result, is_signed);
                 (new << field.shift) | (register[lane] & kept)
             });
-        }
-        register.assign(width, mask, low);
-        if self.is_wide {
-            wave.vectors[self.first + 1].assign(width, mask, high);
         }
     }
 }

@@ -14,14 +14,14 @@ use crate::isa::registers::VCC;
 use crate::isa::syntax::Statement;
 
 pub fn action(statement: &Statement) -> Option<Action> {
-    step(statement.mnemonic.strip_prefix("v_")?, statement)?.action()
+    Step::action([step(statement.mnemonic.strip_prefix("v_")?, statement)?])
 }
 
 /// Two instructions in one encoding, which RDNA 3 added.
 pub fn dual_issue(statements: [&Statement; 2]) -> Option<Action> {
     let [first, second] =
         statements.map(|statement| step(statement.mnemonic.strip_prefix("v_dual_")?, statement));
-    Step::pair([first?, second?])
+    Step::action([first?, second?])
 }
 
 fn step(name: &str, statement: &Statement) -> Option<Step> {

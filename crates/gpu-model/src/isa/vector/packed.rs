@@ -16,7 +16,7 @@ use crate::isa::syntax::Statement;
 
 pub fn action(statement: &Statement) -> Option<Action> {
     match statement.mnemonic.strip_prefix("v_")?.split_once('_')? {
-        ("pk", name) => Step::pair([half(0, name, statement)?, half(1, name, statement)?]),
+        ("pk", name) => Step::action([half(0, name, statement)?, half(1, name, statement)?]),
         (kind @ ("fma" | "mad"), name) if name.starts_with("mix") => mixed(kind, name, statement),
         _ => None,
     }
@@ -115,7 +115,7 @@ fn mixed(kind: &str, name: &str, statement: &Statement) -> Option<Action> {
         dpp: Dpp::parse(statement),
         ..Step::plain(operation, (0..3).map(source).collect(), destination)
     };
-    step.action()
+    Step::action([step])
 }
 
 #[cfg(test)]

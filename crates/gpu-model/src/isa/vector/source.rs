@@ -53,13 +53,18 @@ impl Source {
         }
     }
 
+    /// The bits of the mode with which it has no modifiers, if there are such.
+    pub fn plain_in(&self) -> Option<u32> {
+        (!self.is_modified).then_some(self.denormals)
+    }
+
     /// The low and the high words: the registers themselves where possible, or else `buffer`.
     #[inline(always)]
-    pub fn read<'a>(&self, wave: &'a Wave, buffer: &'a mut [Lanes; 2]) -> [&'a Lanes; 2] {
+    pub fn read<'a, const IS_PLAIN: bool>(&self, wave: &'a Wave, buffer: &'a mut [Lanes; 2]) -> [&'a Lanes; 2] {
         let (width, keeps_denormals) = (wave.width, wave.mode.has(self.denormals));
         let [low, high] = buffer;
         let Some([first, last]) = self.registers else {
-            let value = self.read_uniform(wave);
+            let value = if IS_PLAIN { wave.read64(&self.operand, UNIFORM) } else { self.read_uniform(wave) };
             low.broadcast(width, value as u32);
             if self.is_wide {
                 high.broadcast(width, (value >> 32) as u32);
@@ -67,7 +72,7 @@ impl Source {
             return [low, high];
         };
         let registers = [&wave.vectors[first], &wave.vectors[last]];
-        if !self.is_modified && keeps_denormals {
+        if IS_PLAIN || (!self.is_modified && keeps_denormals) {
             return registers;
         }
         let (field, is_signed, [clear, flip]) =
