@@ -83,7 +83,11 @@ impl Lanes {
     /// Gives each lane the value for its number.
     #[inline(always)]
     pub fn set(&mut self, width: Width, value: impl Fn(usize) -> u32) {
-        self.update(width, #[inline(always)] |lane, _| value(lane));
+        self.update(
+            width,
+            #[inline(always)]
+            |lane, _| value(lane),
+        );
     }
 
     /// Gives each lane the value for its number and its old value.

@@ -1,9 +1,9 @@
 //! Two functions of the HSA runtime, which lies between HIP and the driver.
 
+use super::hsa_runtime;
 use crate::gpu::{clock, signal, wakeup};
-use std::ffi::{c_int, c_void, CStr};
+use std::ffi::c_void;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
-use std::sync::LazyLock;
 
 const HAS_MANAGED_MEMORY: u32 = 0x201;
 const SUCCESS: u32 = 0;
@@ -17,53 +17,19 @@ type GetInfo = unsafe extern "C" fn(u32, *mut c_void) -> u32;
 /// As for the runtime's function.
 #[cfg_attr(not(test), no_mangle)]
 pub unsafe extern "C" fn hsa_system_get_info(attribute: u32, value: *mut c_void) -> u32 {
-    static ORIGINAL: LazyLock<GetInfo> = LazyLock::new(|| {
-        let address = in_runtime(c"hsa_system_get_info");
-        // SAFETY: that is the function's type, and a null pointer becomes `None`.
-        let function = unsafe { std::mem::transmute::<*mut c_void, Option<GetInfo>>(address) };
-        function.unwrap_or_else(|| stop!("no library called libhsa-runtime64 is loaded"))
-    });
+    let address = hsa_runtime::symbol(c"hsa_system_get_info");
+    // SAFETY: that is the function's type, and a null pointer becomes `None`.
+    let Some(original) = (unsafe { std::mem::transmute::<*mut c_void, Option<GetInfo>>(address) })
+    else {
+        stop!("no library called libhsa-runtime64 is loaded");
+    };
     // SAFETY: the arguments are the caller's, and that attribute is a `bool`.
     unsafe {
-        let status = ORIGINAL(attribute, value);
+        let status = original(attribute, value);
         if (attribute, status) == (HAS_MANAGED_MEMORY, SUCCESS) {
             value.cast::<bool>().write(true);
         }
         status
-    }
-}
-
-/// A symbol of the runtime, or null. `RTLD_NEXT` does not reach a library that `dlopen` has loaded.
-fn in_runtime(name: &CStr) -> *mut c_void {
-    unsafe extern "C" fn visit(
-        library: *mut libc::dl_phdr_info,
-        _: usize,
-        found: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader passes a library with a name, and `found` is the variable below.
-        unsafe {
-            let path = (*library).dlpi_name;
-            let is_runtime = CStr::from_ptr(path)
-                .to_string_lossy()
-                .contains("libhsa-runtime64");
-            if is_runtime {
-                found.cast::<*const libc::c_char>().write(path);
-            }
-            is_runtime.into()
-        }
-    }
-    let mut path: *const libc::c_char = std::ptr::null();
-    // SAFETY: the runtime stays loaded, since its caller is, and so its path stays valid.
-    unsafe {
-        if libc::dl_iterate_phdr(Some(visit), (&raw mut path).cast()) == 0 {
-            return std::ptr::null_mut();
-        }
-        let library = libc::dlopen(path, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        if library.is_null() {
-            library
-        } else {
-            libc::dlsym(library, name.as_ptr())
-        }
     }
 }
 

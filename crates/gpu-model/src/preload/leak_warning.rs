@@ -3,10 +3,9 @@
 //! HIP leaves the signals of every live stream behind at exit, and the HSA runtime of ROCm 7.2 one
 //! of its own. Only a build with assertions, such as Debian's, says so, and no setting stops it.
 
+use super::hsa_runtime;
 use libc::{c_char, c_void, FILE};
-use std::ffi::CStr;
 
-const RUNTIME: &CStr = c"libhsa-runtime64.so.1";
 const WARNING: &[u8] = b"Warning: Resource leak detected by SharedSignalPool";
 
 /// glibc's `cookie_io_functions_t`.
@@ -40,14 +39,8 @@ pub unsafe extern "C" fn hsa_shut_down() -> u32 {
     // SAFETY: this is the function's type. glibc lets a program assign to `stderr`, and neither
     // stream is closed, so another thread may go on with the one that it has.
     unsafe {
-        // `RTLD_NEXT` would miss a runtime that `dlopen` loaded.
-        let runtime = libc::dlopen(RUNTIME.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        if runtime.is_null() {
-            // A copy under another name, as in a Python wheel, ends with the process.
-            return 0;
-        }
         let real: Option<unsafe extern "C" fn() -> u32> =
-            std::mem::transmute(libc::dlsym(runtime, c"hsa_shut_down".as_ptr()));
+            std::mem::transmute(hsa_runtime::symbol(c"hsa_shut_down"));
         let original = stderr;
         let filter = fopencookie(original.cast(), c"w".as_ptr(), FILTER);
         if !filter.is_null() {
@@ -57,7 +50,6 @@ pub unsafe extern "C" fn hsa_shut_down() -> u32 {
         }
         let status = real.map_or(0, |real| real());
         stderr = original;
-        libc::dlclose(runtime);
         status
     }
 }

@@ -11,8 +11,9 @@ macro_rules! next {
     }};
 }
 
-pub mod leak_warning;
 pub mod hsa;
+mod hsa_runtime;
+pub mod leak_warning;
 pub mod libc_calls;
 pub mod libdrm;
 pub mod libdrm_buffers;

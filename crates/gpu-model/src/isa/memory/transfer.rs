@@ -323,7 +323,9 @@ unsafe fn gather<T: Copy + Into<u32>, const WORDS: usize>(
     let runs = window.offsets.as_chunks::<RUN>().0.iter().enumerate();
     for (run, offsets) in runs.take(width.lanes() / RUN) {
         let (first, start) = (offsets[0], run * RUN);
-        let spaced = |step: usize| *offsets == std::array::from_fn(|index| first.wrapping_add((index * step) as u32));
+        let spaced = |step: usize| {
+            *offsets == std::array::from_fn(|index| first.wrapping_add((index * step) as u32))
+        };
         if spaced(0) {
             let words = value(start);
             for index in 0..WORDS {

@@ -58,10 +58,26 @@ pub fn operation(mnemonic: &str) -> Option<Operation> {
         "lshl_add_u32" => words(|a, b, c| a.wrapping_shl(b).wrapping_add(c)),
         "lshl_or_b32" => words(|a, b, c| a.wrapping_shl(b) | c),
         "add_lshl_u32" => words(|a, b, c| a.wrapping_add(b).wrapping_shl(c)),
-        "lshlrev_b64" => Operation::dense::<u64>([U32, U64, U32], #[inline(always)] |by, a, _| shift_left(a, by as u32)),
-        "lshrrev_b64" => Operation::dense::<u64>([U32, U64, U32], #[inline(always)] |by, a, _| shift_right(a, by as u32, 0)),
-        "ashrrev_i64" => Operation::dense::<i64>([U32, I64, U32], #[inline(always)] |by, a, _| shift_right(a, by as u32, flag((a as i64) < 0))),
-        "lshl_add_u64" => Operation::dense::<u64>([U64, U32, U64], #[inline(always)] |a, by, c| shift_left(a, by as u32 % 8).wrapping_add(c)),
+        "lshlrev_b64" => Operation::dense::<u64>(
+            [U32, U64, U32],
+            #[inline(always)]
+            |by, a, _| shift_left(a, by as u32),
+        ),
+        "lshrrev_b64" => Operation::dense::<u64>(
+            [U32, U64, U32],
+            #[inline(always)]
+            |by, a, _| shift_right(a, by as u32, 0),
+        ),
+        "ashrrev_i64" => Operation::dense::<i64>(
+            [U32, I64, U32],
+            #[inline(always)]
+            |by, a, _| shift_right(a, by as u32, flag((a as i64) < 0)),
+        ),
+        "lshl_add_u64" => Operation::dense::<u64>(
+            [U64, U32, U64],
+            #[inline(always)]
+            |a, by, c| shift_left(a, by as u32 % 8).wrapping_add(c),
+        ),
         "bfe_u32" => words(|a, start, width| a.wrapping_shr(start) & !u32::MAX.wrapping_shl(width)),
         "bfe_i32" => words(|a, start, width| {
             let unused = 32 - width % 32;
@@ -97,14 +113,21 @@ pub fn operation(mnemonic: &str) -> Option<Operation> {
 fn shift_left(value: u64, by: u32) -> u64 {
     let (high, low) = ((value >> 32) as u32, value as u32);
     let (high, low) = if by & 32 == 0 { (high, low) } else { (low, 0) };
-    join(high.wrapping_shl(by) | (low >> 1).wrapping_shr(!by), low.wrapping_shl(by))
+    join(
+        high.wrapping_shl(by) | (low >> 1).wrapping_shr(!by),
+        low.wrapping_shl(by),
+    )
 }
 
 /// `fill` is the word that comes in from the left.
 #[inline(always)]
 fn shift_right(value: u64, by: u32, fill: u32) -> u64 {
     let (high, low) = ((value >> 32) as u32, value as u32);
-    let (high, low) = if by & 32 == 0 { (high, low) } else { (fill, high) };
+    let (high, low) = if by & 32 == 0 {
+        (high, low)
+    } else {
+        (fill, high)
+    };
     let funnel = |high: u32, low: u32| (high << 1).wrapping_shl(!by) | low.wrapping_shr(by);
     join(funnel(fill, high), funnel(high, low))
 }

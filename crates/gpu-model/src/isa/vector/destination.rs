@@ -117,7 +117,12 @@ impl Destination {
 
     /// The bits of the mode with which it has no modifiers, if there are such.
     pub fn plain_in(&self) -> Option<u32> {
-        let Finish { clamps, factor, denormals, .. } = self.finish;
+        let Finish {
+            clamps,
+            factor,
+            denormals,
+            ..
+        } = self.finish;
         (!clamps && factor.is_none() && self.field == Field::ALL).then_some(denormals)
     }
 

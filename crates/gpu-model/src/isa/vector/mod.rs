@@ -3,6 +3,9 @@
 //! A family's table gives an operation on one lane's values. `elementwise` joins it with the
 //! operands and modifiers, so SDWA, DPP, `op_sel` and `clamp` are written once for all of them.
 
+// Only a closure can be marked so that it is inlined into its loop.
+#![allow(clippy::redundant_closure)]
+
 mod bits;
 mod compare;
 mod convert;

@@ -60,11 +60,19 @@ impl Source {
 
     /// The low and the high words: the registers themselves where possible, or else `buffer`.
     #[inline(always)]
-    pub fn read<'a, const IS_PLAIN: bool>(&self, wave: &'a Wave, buffer: &'a mut [Lanes; 2]) -> [&'a Lanes; 2] {
+    pub fn read<'a, const IS_PLAIN: bool>(
+        &self,
+        wave: &'a Wave,
+        buffer: &'a mut [Lanes; 2],
+    ) -> [&'a Lanes; 2] {
         let (width, keeps_denormals) = (wave.width, wave.mode.has(self.denormals));
         let [low, high] = buffer;
         let Some([first, last]) = self.registers else {
-            let value = if IS_PLAIN { wave.read64(&self.operand, UNIFORM) } else { self.read_uniform(wave) };
+            let value = if IS_PLAIN {
+                wave.read64(&self.operand, UNIFORM)
+            } else {
+                self.read_uniform(wave)
+            };
             low.broadcast(width, value as u32);
             if self.is_wide {
                 high.broadcast(width, (value >> 32) as u32);

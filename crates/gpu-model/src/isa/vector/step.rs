@@ -40,21 +40,31 @@ impl Step {
     fn plain_in(&self) -> Option<u32> {
         let sources = self.sources.iter().map(Source::plain_in);
         let all = sources.chain(self.destination.iter().map(Destination::plain_in));
-        all.reduce(|a, b| Some(a? | b?))?.filter(|_| self.dpp.is_none())
+        all.reduce(|a, b| Some(a? | b?))?
+            .filter(|_| self.dpp.is_none())
     }
 
     /// Runs steps that all read before any writes. Most have no modifiers, and take a shorter way.
     pub fn action<const N: usize>(steps: [Self; N]) -> Option<Action> {
-        let Some(mode) = steps.iter().try_fold(0, |bits, step| Some(bits | step.plain_in()?)) else {
-            return Action::dense(#[inline(always)] move |wave, _, spare| Self::run::<N, false>(&steps, wave, spare));
+        let Some(mode) = steps
+            .iter()
+            .try_fold(0, |bits, step| Some(bits | step.plain_in()?))
+        else {
+            return Action::dense(
+                #[inline(always)]
+                move |wave, _, spare| Self::run::<N, false>(&steps, wave, spare),
+            );
         };
-        Action::dense(#[inline(always)] move |wave, _, spare| {
-            if wave.mode.has(mode) {
-                Self::run::<N, true>(&steps, wave, spare)
-            } else {
-                Self::run_flushing(&steps, wave, spare)
-            }
-        })
+        Action::dense(
+            #[inline(always)]
+            move |wave, _, spare| {
+                if wave.mode.has(mode) {
+                    Self::run::<N, true>(&steps, wave, spare)
+                } else {
+                    Self::run_flushing(&steps, wave, spare)
+                }
+            },
+        )
     }
 
     #[inline(never)]
@@ -63,7 +73,11 @@ impl Step {
     }
 
     #[inline(always)]
-    fn run<const N: usize, const IS_PLAIN: bool>(steps: &[Self; N], wave: &mut Wave, spare: &mut Spare) {
+    fn run<const N: usize, const IS_PLAIN: bool>(
+        steps: &[Self; N],
+        wave: &mut Wave,
+        spare: &mut Spare,
+    ) {
         let ((buffers, outputs), mut active) = (divide(spare), [0; N]);
         for index in 0..N {
             active[index] = steps[index].compute::<IS_PLAIN>(wave, buffers, &mut outputs[index]);
@@ -75,7 +89,12 @@ impl Step {
 
     /// Gives the lanes that are to be written.
     #[inline(always)]
-    fn compute<const IS_PLAIN: bool>(&self, wave: &Wave, buffers: &mut Buffers, outputs: &mut Outputs) -> u64 {
+    fn compute<const IS_PLAIN: bool>(
+        &self,
+        wave: &Wave,
+        buffers: &mut Buffers,
+        outputs: &mut Outputs,
+    ) -> u64 {
         let [buffers @ .., moved] = buffers;
         let mut inputs = Inputs {
             // Absent sources are zero.
