@@ -1,8 +1,11 @@
 //! `cargo xtask hardware`, with the software GPU in the role of the hardware.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+
+use anyhow::{ensure, Context, Result};
 use testbed::build_dir;
 use testbed::downloads;
+use testbed::paths;
 use testbed::process::{Output, Run};
 
 use crate::harness::{tests, Test};
@@ -27,15 +30,55 @@ fn summary_of(mut output: Output) -> Result<Output> {
     Ok(output)
 }
 
+/// The names of a package's tests of the machine, as its test program lists them.
+fn tests_of(package: &[&str]) -> Result<BTreeSet<String>> {
+    let mut cargo = task_on("7.2")?;
+    cargo.arg("--dir").arg(paths::repository());
+    cargo
+        .args([env!("CARGO"), "test", "--test=machine"])
+        .args(package);
+    cargo.arg("--target-dir").arg(build_dir::current());
+    let list = cargo.args(["--", "--list"]).succeeds()?.stdout;
+    let names = list.lines().filter_map(|line| line.strip_suffix(": test"));
+    Ok(names.map(str::to_owned).collect())
+}
+
+/// Those of `tests` that have that outcome in the test program's own output.
+fn ended_in(outcome: &str, tests: &BTreeSet<String>, output: &Output) -> BTreeSet<String> {
+    let has_it = |name: &&String| {
+        let start = ["test", name, "...", outcome];
+        (output.stdout.lines()).any(|line| line.split_whitespace().take(4).eq(start))
+    };
+    tests.iter().filter(has_it).cloned().collect()
+}
+
+/// The tests that the summary names with that outcome.
+fn named_as(outcome: &str, summary: &Output) -> BTreeSet<String> {
+    let start = format!("  {outcome}: ");
+    let lines = summary.stdout.lines();
+    lines
+        .filter_map(|line| Some(line.strip_prefix(&start)?.to_owned()))
+        .collect()
+}
+
 /// One test, since the three runs share a build.
 fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
     let version = downloads::fetch("7.2")?.version()?;
     let summary = summary_of(hardware_with("GPU_MODEL_DEVICES=gfx908")?)?;
+    let hip = tests_of(&["--package=rocm-hip-sys"])?;
+    let libraries = tests_of(&["--package=rocm-libs-sys", "--all-features"])?;
+    ensure!(named_as("ignored", &summary) == libraries, "{summary}");
     for line in [
         &format!("\nHIP {version}."),
         "\ndevice 0: Software GPU (gfx908)",
-        "\nHIP's tests: ok. 14 passed, 0 failed, 0 ignored\n",
-        "\nlibraries' tests: ok. 0 passed, 0 failed, 12 ignored\n",
+        &format!(
+            "\nHIP's tests: ok. {} passed, 0 failed, 0 ignored\n",
+            hip.len()
+        ),
+        &format!(
+            "\nlibraries' tests: ok. 0 passed, 0 failed, {} ignored\n",
+            libraries.len()
+        ),
         "\n  ignored: hipblas::sgemm\n",
         "\nsaxpy: ok. ",
         "\nkernels: ",
@@ -47,9 +90,18 @@ fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
 
     // hiprtc appends this to every compilation, so each kernel's source has an error.
     let broken = hardware_with("HIPRTC_COMPILE_OPTIONS_APPEND=-DthreadIdx=0")?;
-    summary_of(broken)?
-        .says("\nHIP's tests: FAILED. ")?
-        .says("\n  FAILED: ")?
+    let (passed, failed) = (
+        ended_in("ok", &hip, &broken),
+        ended_in("FAILED", &hip, &broken),
+    );
+    ensure!(!passed.is_empty() && !failed.is_empty(), "{broken}");
+    let summary = summary_of(broken)?;
+    ensure!(named_as("FAILED", &summary) == failed, "{summary}");
+    let (passed, failed) = (passed.len(), failed.len());
+    summary
+        .says(&format!(
+            "\nHIP's tests: FAILED. {passed} passed, {failed} failed, 0 ignored\n"
+        ))?
         .says("\nsaxpy: FAILED, exit status: 1\n  Error: ")?
         .exits_with(1)?;
 
