@@ -1,10 +1,11 @@
 //! The list of GPUs, whichever HIP version is loaded and whichever was compiled.
 
-use std::ffi::{c_int, CStr};
-use std::mem::transmute;
+use std::ffi::c_int;
 
-use crate::loader::{self, Address, Runtime};
-use crate::{check, hipError_t, Error};
+use crate::gfx::Processor;
+use crate::loader::properties::{text, Layout};
+use crate::loader::{self, Runtime};
+use crate::{check, Error};
 
 /// One GPU, as the runtime describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +50,8 @@ impl Device {
 
     /// Whether it is part of the CPU and shares its memory. On a laptop, that is often device 0.
     pub fn is_integrated(&self) -> bool {
-        self.is_integrated
+        // HIP 5 never says so.
+        self.is_integrated || Processor::named(self.arch()).is_some_and(|known| known.is_integrated)
     }
 
     /// The number of threads that run in lockstep: 32 on Radeons since RDNA, otherwise 64.
@@ -100,8 +102,7 @@ pub fn devices() -> Result<Vec<Device>, Error> {
         // With feature `bindgen`, the compiled major may be one whose struct this file has never seen.
         let device = match runtime.installation().version().major() {
             crate::HIP_VERSION_MAJOR => by_bindings(index),
-            0..=5 => by_layout(runtime, &HIP_5, index),
-            _ => by_layout(runtime, &HIP_6, index),
+            _ => by_layout(runtime, index),
         };
         let pci_address = pci_address(runtime, index).unwrap_or_default();
         devices.push(Device {
@@ -132,25 +133,20 @@ fn by_bindings(index: c_int) -> Result<Device, Error> {
 }
 
 #[track_caller]
-fn by_layout(runtime: &Runtime, layout: &Layout, index: c_int) -> Result<Device, Error> {
-    type GetProperties = unsafe extern "C" fn(*mut Properties, c_int) -> hipError_t;
-
-    let address = runtime.address(layout.symbol)?;
-    let mut properties = Properties([0; Properties::SIZE]);
-    // SAFETY: each of the two symbols has this signature and keeps its struct in every version,
-    // and the buffer is large and aligned enough for both.
-    check(unsafe { transmute::<Address, GetProperties>(address)(&mut properties, index) })?;
-    let int = |offset| c_int::from_ne_bytes(properties.bytes(offset));
+fn by_layout(runtime: &Runtime, index: c_int) -> Result<Device, Error> {
+    let layout = Layout::of(runtime.installation().version().major());
+    let (status, properties) = layout.read(runtime.address(layout.symbol)?, index);
+    check(status)?;
     Ok(Device {
         index,
         name: text(&properties.bytes::<256>(0)),
         target_id: text(&properties.bytes::<256>(layout.arch_name)),
         total_memory: u64::from_ne_bytes(properties.bytes(layout.total_memory)),
-        is_integrated: int(layout.integrated) != 0,
-        warp_size: int(layout.warp_size),
-        compute_units: int(layout.compute_units),
+        is_integrated: properties.int(layout.integrated) != 0,
+        warp_size: properties.int(layout.warp_size),
+        compute_units: properties.int(layout.compute_units),
         shared_memory_per_block: usize::from_ne_bytes(properties.bytes(layout.shared_memory)),
-        max_threads_per_block: int(layout.max_threads),
+        max_threads_per_block: properties.int(layout.max_threads),
         pci_address: String::new(),
     })
 }
@@ -164,91 +160,4 @@ fn pci_address(runtime: &Runtime, index: c_int) -> Option<String> {
         crate::hipDeviceGetPCIBusId(buffer.as_mut_ptr().cast(), buffer.len() as c_int, index)
     };
     (status == crate::hipSuccess).then(|| text(&buffer))
-}
-
-fn text(bytes: &[u8]) -> String {
-    let text = CStr::from_bytes_until_nul(bytes).unwrap_or_default();
-    text.to_string_lossy().trim().to_owned()
-}
-
-/// Where one form of `hipDeviceProp_t` keeps its fields. The bindings hold only the compiled form.
-struct Layout {
-    symbol: &'static str,
-    total_memory: usize,
-    arch_name: usize,
-    integrated: usize,
-    warp_size: usize,
-    compute_units: usize,
-    shared_memory: usize,
-    max_threads: usize,
-}
-
-const HIP_5: Layout = Layout {
-    symbol: "hipGetDeviceProperties",
-    total_memory: 256,
-    arch_name: 396,
-    integrated: 652,
-    warp_size: 276,
-    compute_units: 336,
-    shared_memory: 264,
-    max_threads: 280,
-};
-
-const HIP_6: Layout = Layout {
-    symbol: "hipGetDevicePropertiesR0600",
-    total_memory: 288,
-    arch_name: 1160,
-    integrated: 396,
-    warp_size: 308,
-    compute_units: 388,
-    shared_memory: 296,
-    max_threads: 320,
-};
-
-#[repr(C, align(8))]
-struct Properties([u8; Self::SIZE]);
-
-impl Properties {
-    const SIZE: usize = 1472;
-
-    fn bytes<const N: usize>(&self, offset: usize) -> [u8; N] {
-        let mut bytes = [0; N];
-        bytes.copy_from_slice(&self.0[offset..offset + N]);
-        bytes
-    }
-}
-
-#[cfg(all(test, target_pointer_width = "64"))]
-mod tests {
-    use std::mem::{offset_of, size_of};
-
-    use super::*;
-    use crate::hipDeviceProp_t;
-
-    #[test]
-    fn the_layout_is_that_of_the_compiled_bindings() {
-        let layout = if cfg!(hip_6_1) { HIP_6 } else { HIP_5 };
-        assert!(size_of::<hipDeviceProp_t>() <= Properties::SIZE);
-        macro_rules! offsets {
-            ($($field:ident),*) => { [$(offset_of!(hipDeviceProp_t, $field)),*] };
-        }
-        assert_eq!(
-            offsets!(name, totalGlobalMem, gcnArchName, integrated),
-            [0, layout.total_memory, layout.arch_name, layout.integrated]
-        );
-        assert_eq!(
-            offsets!(
-                warpSize,
-                multiProcessorCount,
-                sharedMemPerBlock,
-                maxThreadsPerBlock
-            ),
-            [
-                layout.warp_size,
-                layout.compute_units,
-                layout.shared_memory,
-                layout.max_threads
-            ]
-        );
-    }
 }

@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Library,
     /// The process cannot use HIP now: it is exiting, or was forked while HIP was being loaded.
     ProcessState,
+    /// A library such as rocBLAS has no code or data for the GPU, or there is no GPU.
+    UnsupportedGpu,
 }
 
 /// Why HIP cannot be used, or what it reported. The message says what to do, where that is known.
@@ -85,7 +87,8 @@ impl Error {
         self.0.not_found.as_ref().map(NotFound::trace)
     }
 
-    pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
+    #[doc(hidden)]
+    pub fn new(kind: ErrorKind, message: String) -> Self {
         Self(Arc::new(Details {
             kind,
             message,

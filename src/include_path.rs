@@ -32,7 +32,7 @@ pub fn get_hip_include_path() -> io::Result<String> {
     let dir = installation.include_dir().ok_or_else(|| {
         let message = format!(
             "HIP {} in {} has no headers of its version; install its development package \
-             (hip-dev, libamdhip64-dev, rocm-hip-devel or the HIP SDK), or set HIP_PATH to a prefix that has them",
+             (hip-dev, amdrocm-runtime-devel, libamdhip64-dev, rocm-hip-devel or the HIP SDK), or set HIP_PATH to a prefix that has them",
             installation.version(),
             shown(installation.prefix()),
         );

@@ -145,8 +145,11 @@ fn name<Status: PartialEq>(names: &[(Status, &str)], status: Status) -> Option<S
 #[track_caller]
 fn explained(kind: ErrorKind, message: String, library: &LazyLibrary, status: c_int) -> Error {
     let error = match refusal::take(&library.description, status) {
-        None => Error::new(kind, message),
-        Some(reason) if !library.is_available() => {
+        None => match library.guard.and_then(|guard| guard.cause_of(status)) {
+            Some(cause) => Error::new(kind, format!("{message}: {cause}")),
+            None => Error::new(kind, message),
+        },
+        Some(reason) if reason.kind() == ErrorKind::UnsupportedGpu || !library.is_available() => {
             reason.with(|details| details.message = format!("{message}: {}", details.message))
         }
         // The library returns these statuses too, and the refusal may belong to an earlier call.

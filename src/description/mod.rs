@@ -37,6 +37,8 @@ pub(crate) enum Packaging {
     /// It is a package of its own. `package` is AMD's name for it.
     Separate {
         package: &'static str,
+        /// From ROCm 7.13, AMD's package is `amdrocm-` and this.
+        bundle: Option<&'static str>,
         is_on_windows: bool,
     },
 }
@@ -57,6 +59,7 @@ impl Description {
             proof: None,
             packaging: Packaging::Separate {
                 package: name,
+                bundle: None,
                 is_on_windows: true,
             },
         }

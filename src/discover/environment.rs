@@ -225,6 +225,15 @@ impl Environment {
     }
 }
 
+/// Whether this process has the switch `name` on, however people write that.
+#[doc(hidden)]
+pub fn is_switched_on(name: &str) -> bool {
+    let value = std::env::var_os(name).unwrap_or_default();
+    Environment::for_target("")
+        .with_variable(name, value)
+        .is_on(name)
+}
+
 pub(super) const ALLOW_UNKNOWN_MAJOR: &str = "ROCM_HIP_SYS_ALLOW_UNKNOWN_MAJOR";
 
 /// Leaves out the variables, which may hold secrets.

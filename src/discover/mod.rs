@@ -39,6 +39,8 @@ pub(crate) mod toolchain;
 mod trace;
 mod version;
 
+#[doc(hidden)]
+pub use environment::is_switched_on;
 pub use environment::Environment;
 pub(crate) use environment::{ExtraMajors, Process};
 pub use installation::Installation;

@@ -62,7 +62,7 @@ fn as_the_loader_finds_it(
     file.map(|file| Some(file.path)).ok_or_else(|| {
         format!(
             "it needs the compiler library {soname}, which is neither beside {} nor on the library \
-             path; install the package comgr (libamd-comgr-dev on Debian and Ubuntu)",
+             path; install the package comgr (libamd-comgr-dev on Debian and Ubuntu, amdrocm-runtime from ROCm 7.13)",
             shown(hiprtc)
         )
     })

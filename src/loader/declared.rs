@@ -9,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::description::Description;
 use crate::discover::Version;
+use crate::gfx::Processor;
 use crate::topology;
 
 static DECLARED: Mutex<Vec<&'static Description>> = Mutex::new(Vec::new());
@@ -45,4 +46,14 @@ fn may_have_unlike_gpus() -> bool {
     }
     let gpus = topology::gpus("/".as_ref()).unwrap_or_default();
     gpus.windows(2).any(|pair| pair[0].name != pair[1].name)
+}
+
+/// Those of the driver's GPUs, the discrete ones first. Asking HIP would start it.
+pub fn architectures() -> Vec<String> {
+    let mut names = Vec::new();
+    for gpu in topology::gpus("/".as_ref()).unwrap_or_default() {
+        let is_integrated = Processor::named(&gpu.name).is_some_and(|known| known.is_integrated);
+        names.insert(if is_integrated { names.len() } else { 0 }, gpu.name);
+    }
+    names
 }

@@ -4,9 +4,9 @@ use std::ffi::{c_char, c_int};
 use std::fmt;
 
 use super::lazy::LazyLibrary;
-use super::refusal;
 use super::slot::{Address, Slot};
 use crate::interned::intern;
+use crate::Error;
 
 /// One function of a [`LazyLibrary`]. It lives in a `static`.
 ///
@@ -14,6 +14,8 @@ use crate::interned::intern;
 /// the closure `refused`.
 pub struct Function {
     slot: Slot,
+    /// Filled in place of `slot` if the library's guard must admit each call.
+    watched: Slot,
     library: &'static LazyLibrary,
     name: &'static str,
 }
@@ -24,6 +26,7 @@ impl Function {
     pub const fn new(library: &'static LazyLibrary, name: &'static str) -> Self {
         Self {
             slot: Slot::empty(),
+            watched: Slot::empty(),
             library,
             name,
         }
@@ -44,10 +47,25 @@ impl Function {
     #[cold]
     #[inline(never)]
     fn bind(&'static self) -> Result<Address, c_int> {
-        let resolved = self.library.resolve(self.name);
-        let address =
-            resolved.map_err(|reason| refusal::record(&self.library.description, reason))?;
-        self.slot.fill(address);
+        self.admitted()
+            .map_err(|reason| self.library.refuse(reason))
+    }
+
+    fn admitted(&'static self) -> Result<Address, Error> {
+        let guard = self.library.guard;
+        let address = match self.watched.get() {
+            Some(address) => address,
+            None => {
+                let address = self.library.resolve(self.name)?;
+                if !guard.is_some_and(|guard| guard.watches(self.name)) {
+                    self.slot.fill(address);
+                    return Ok(address);
+                }
+                self.watched.fill(address);
+                address
+            }
+        };
+        guard.map_or(Ok(()), |guard| guard.admit(self.name))?;
         Ok(address)
     }
 

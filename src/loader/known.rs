@@ -4,24 +4,30 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::description::{hip, Description, Packaging};
 
-const fn packaged(name: &'static str, package: &'static str, is_on_windows: bool) -> Description {
+const fn row(
+    name: &'static str,
+    package: &'static str,
+    bundle: &'static str,
+    is_on_windows: bool,
+) -> Description {
     Description::new(name).packaging(Packaging::Separate {
         package,
+        bundle: Some(bundle),
         is_on_windows,
     })
 }
 
 pub static KNOWN: [Description; 10] = [
-    Description::new("hipblas"),
-    Description::new("hipblaslt"),
-    Description::new("rocblas"),
-    Description::new("hipfft"),
-    Description::new("hiprand"),
-    Description::new("hipsparse"),
-    Description::new("hipsolver"),
-    packaged("miopen", "miopen-hip", true).file_stem("MIOpen"),
-    packaged("rccl", "rccl", false),
-    packaged("roctx", "roctracer", false).file_stem("roctx64"),
+    row("hipblas", "hipblas", "blas", true),
+    row("hipblaslt", "hipblaslt", "blas", true),
+    row("rocblas", "rocblas", "blas", true),
+    row("hipfft", "hipfft", "fft", true),
+    row("hiprand", "hiprand", "rand", true),
+    row("hipsparse", "hipsparse", "sparse", true),
+    row("hipsolver", "hipsolver", "solver", true),
+    row("miopen", "miopen-hip", "dnn", true).file_stem("MIOpen"),
+    row("rccl", "rccl", "rccl", false),
+    row("roctx", "roctracer", "profiler-base", false).file_stem("roctx64"),
 ];
 
 /// The row with this plain name or file stem.

@@ -2,11 +2,12 @@
 
 use std::ffi::c_int;
 
+use super::guard::Guard;
 use super::load::{load, load_once};
 use super::opened::Library;
 use super::runtime::Retry;
 use super::slot::Address;
-use super::{abi, binding};
+use super::{abi, binding, refusal};
 use crate::description::{Description, Packaging};
 use crate::text::shown;
 use crate::{Error, ErrorKind};
@@ -23,6 +24,7 @@ pub struct LazyLibrary {
     pub(crate) status_names: &'static [(c_int, &'static str)],
     accept: Accept,
     resolve: Resolve,
+    pub(crate) guard: Option<&'static dyn Guard>,
 }
 
 impl LazyLibrary {
@@ -33,6 +35,7 @@ impl LazyLibrary {
             status_names: &[],
             accept: |_| Ok(()),
             resolve: |_, function| Ok(function),
+            guard: None,
         }
     }
 
@@ -69,6 +72,20 @@ impl LazyLibrary {
         resolve: fn(Library, &'static str) -> Result<&'static str, String>,
     ) -> Self {
         Self { resolve, ..self }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn guarded_by(self, guard: &'static dyn Guard) -> Self {
+        let guard = Some(guard);
+        Self { guard, ..self }
+    }
+
+    /// The status of a call that is refused for `reason`, which [`check`](Self::check) then gives.
+    #[doc(hidden)]
+    #[cold]
+    pub fn refuse(&self, reason: Error) -> c_int {
+        refusal::record(&self.description, reason)
     }
 
     /// Loads the HIP runtime and this library, or says what is wrong and what to do.

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::dependencies::{Need, Resolver};
+use super::wheels;
 use crate::description::Description;
 use crate::discover::{binary, layout, places, Environment, Installation};
 use crate::files;
@@ -30,10 +31,11 @@ pub enum Problem {
 pub fn find(
     library: &Description,
     installation: &Installation,
+    gpus: &dyn Fn() -> Vec<String>,
     environment: &Environment,
 ) -> Result<Found, Problem> {
     let resolver = Resolver::new(environment);
-    let own_dirs = own_dirs(installation, environment);
+    let own_dirs = own_dirs(installation, gpus, environment);
     let other_dirs = other_dirs(&resolver, environment);
     let dirs = files::without_repeats([&own_dirs[..], &other_dirs].concat());
     let resolver = resolver.with_dirs(own_dirs, other_dirs);
@@ -72,19 +74,21 @@ pub fn to_open_first(needs: Vec<Need>) -> Result<Vec<PathBuf>, String> {
     Ok(paths)
 }
 
-fn own_dirs(installation: &Installation, environment: &Environment) -> Vec<PathBuf> {
-    let prefix = installation.prefix();
-    let mut prefixes = vec![prefix.to_owned()];
-    if let Some(parent) = prefix.parent() {
-        if prefix.ends_with(layout::AMD_WHEEL) {
-            prefixes.extend(files::entries_starting_with(parent, "_rocm_sdk_libraries"));
-        } else if prefix.ends_with("hip") {
-            prefixes.push(parent.to_owned());
-        }
+fn own_dirs(
+    installation: &Installation,
+    gpus: &dyn Fn() -> Vec<String>,
+    environment: &Environment,
+) -> Vec<PathBuf> {
+    let (prefix, target) = (installation.prefix(), &environment.target);
+    let mut dirs = Vec::new();
+    // A library finds its data beside the path that it was opened by, and the data is in its wheel.
+    for wheel in &wheels::of_libraries(prefix, gpus, environment) {
+        dirs.extend(layout::library_dirs(wheel, target));
     }
-    let mut dirs = vec![installation.library_dir().to_owned()];
-    for prefix in &prefixes {
-        dirs.extend(layout::library_dirs(prefix, &environment.target));
+    dirs.push(installation.library_dir().to_owned());
+    dirs.extend(layout::library_dirs(prefix, target));
+    if let Some(parent) = prefix.parent().filter(|_| prefix.ends_with("hip")) {
+        dirs.extend(layout::library_dirs(parent, target));
     }
     files::without_repeats(dirs)
 }

@@ -7,11 +7,14 @@ use super::dependencies::Resolver;
 use super::library_search::{self, Found, Problem};
 use super::opened::Library;
 use super::slot::Address;
-use super::{declared, system};
+use super::{declared, late, system, wheels};
 use crate::description::{Description, Packaging};
 use crate::discover::{binary, layout, Environment, Installation, Source, Version};
 use crate::text::{printable, shown};
 use crate::{files, Error, ErrorKind};
+
+/// Lists the architectures that a library is wanted for, the most important first.
+type Gpus<'a> = &'a dyn Fn() -> Vec<String>;
 
 const GET_VERSION: &str = "hipRuntimeGetVersion";
 
@@ -29,7 +32,7 @@ pub fn runtime(
             let installation =
                 Installation::around(&file, version, &Source::InProcess, environment);
             // If the program calls it, that call reports the failure.
-            let _ = separate(early, &installation);
+            let _ = separate(early, &installation, library, &declared::architectures);
         }
     }
     // Other files can mislead: on Windows the driver's runtime is not the SDK's.
@@ -67,6 +70,8 @@ pub fn part_of_hip(
             binary::inspect(path, &environment.target).map_err(|flaw| flaw.to_string())?;
         let comgr = Vec::from_iter(system::comgr_soname_in(path));
         let needs = Resolver::new(environment).needs(path, linkage, &comgr)?;
+        #[cfg(target_os = "linux")]
+        super::wsl::prepare(path, &needs, environment)?;
         open_first = library_search::to_open_first(needs)?;
     }
     Library::open(path, &open_first, proof, environment)
@@ -121,10 +126,16 @@ pub fn companion_error(description: &Description, problem: &str) -> Error {
 }
 
 /// Loads a library that is a package of its own.
-pub fn separate(description: &Description, installation: &Installation) -> Result<Library, Error> {
+pub fn separate(
+    description: &Description,
+    installation: &Installation,
+    runtime: Library,
+    gpus: Gpus,
+) -> Result<Library, Error> {
     let environment = Environment::current();
-    let Found { path, open_first } = find(description, installation, &environment)?;
-    Library::open(&path, &open_first, None, &environment).map_err(|reason| {
+    let Found { path, open_first } = find(description, installation, gpus, &environment)?;
+    let open = || Library::open(&path, &open_first, None, &environment);
+    late::noting(runtime, &open).map_err(|reason| {
         let problem = Problem::Unusable(
             path,
             format!("{reason}; install the version that came with this HIP"),
@@ -134,16 +145,21 @@ pub fn separate(description: &Description, installation: &Installation) -> Resul
 }
 
 /// The file that [`separate`] would load.
-pub fn path_of(description: &Description, installation: &Installation) -> Result<PathBuf, Error> {
-    Ok(find(description, installation, &Environment::current())?.path)
+pub fn path_of(
+    description: &Description,
+    installation: &Installation,
+    gpus: Gpus,
+) -> Result<PathBuf, Error> {
+    Ok(find(description, installation, gpus, &Environment::current())?.path)
 }
 
 fn find(
     description: &Description,
     installation: &Installation,
+    gpus: Gpus,
     environment: &Environment,
 ) -> Result<Found, Error> {
-    library_search::find(description, installation, environment)
+    library_search::find(description, installation, gpus, environment)
         .map_err(|problem| error(description, problem, installation))
 }
 
@@ -181,24 +197,36 @@ fn how_to_install(description: &Description, installation: &Installation) -> Str
     if let Ok(advice) = std::env::var("ROCM_HIP_SYS_LIBRARY_ADVICE") {
         return advice;
     }
-    let (package, is_on_windows) = match description.packaging {
+    let name = printable(description.name);
+    let (package, bundle, is_on_windows) = match description.packaging {
         Packaging::Separate {
             package,
+            bundle,
             is_on_windows,
-        } => (printable(package), is_on_windows),
-        _ => (printable(description.name), true),
+        } => (printable(package), bundle, is_on_windows),
+        _ => (name.clone(), None, true),
     };
-    let (name, prefix) = (printable(description.name), installation.prefix());
+    let has_device_packages = installation.version().is_at_least(7, 13);
     if cfg!(windows) && !is_on_windows {
         "AMD does not make it for Windows; use Linux or WSL2".to_owned()
-    } else if files::name(prefix) == layout::AMD_WHEEL {
+    } else if wheels::is_wheel(installation.prefix()) && has_device_packages {
+        "Install AMD's wheels `rocm[libraries,device-all]` in the same Python environment. A single \
+         GPU's, such as `device-gfx1100`, will do; without one the libraries have no kernels"
+            .to_owned()
+    } else if wheels::is_wheel(installation.prefix()) {
         "Install AMD's wheel `rocm[libraries]` in the same Python environment".to_owned()
     } else if cfg!(windows) {
         format!("Install AMD's HIP SDK with its libraries, which include {package}")
     } else {
+        let from_amd = match bundle.filter(|_| has_device_packages) {
+            Some(bundle) => format!(
+                "amdrocm-{bundle} (AMD's repository, where ROCm's version and your GPU follow in the name), {package} ("
+            ),
+            None => format!("{package} (AMD's repository, "),
+        };
         format!(
-            "Install the package {package} (AMD's repository, Arch, Fedora, Spack), lib{name}-dev \
-             (Debian, Ubuntu) or rocmPackages.{} (Nix)",
+            "Install the package {from_amd}Arch, Fedora, Spack), lib{name}-dev (Debian, Ubuntu) or \
+             rocmPackages.{} (Nix)",
             package.trim_end_matches("-hip")
         )
     }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::declare::cpp_launch_symbol;
 use super::opened::Library;
 use super::slot::Address;
-use super::{abi, comgr, known, open, turn};
+use super::{abi, comgr, known, open, properties, turn};
 use crate::description::{self, hip, Description, Packaging};
 use crate::discover::{shipped, Installation, Trace, Version};
 use crate::text::{printable, shown};
@@ -107,7 +107,7 @@ impl Runtime {
         match description.packaging {
             Packaging::Separate { .. } => {
                 self.check_running()?;
-                open::path_of(&description, &self.installation)
+                open::path_of(&description, &self.installation, &|| self.architectures())
             }
             _ => Ok(self.library(&description, Retry::Yes)?.path().to_owned()),
         }
@@ -150,9 +150,15 @@ impl Runtime {
         library.check_running().map(|()| library)
     }
 
+    fn architectures(&self) -> Vec<String> {
+        properties::architectures(self.library, self.installation.version().major())
+    }
+
     fn open(&self, description: &Description) -> Result<Library, Error> {
         if let Packaging::Separate { .. } = description.packaging {
-            return open::separate(description, &self.installation);
+            return open::separate(description, &self.installation, self.library, &|| {
+                self.architectures()
+            });
         }
         let library = open::companion(description, self.library, &self.installation)?;
         let comgr =

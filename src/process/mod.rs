@@ -6,6 +6,8 @@
 mod os;
 
 #[cfg(target_os = "linux")]
+pub mod fork;
+#[cfg(target_os = "linux")]
 pub mod objects;
 mod python;
 

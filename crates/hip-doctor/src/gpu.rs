@@ -27,7 +27,7 @@ impl Gpu {
             arch: device.arch().to_owned(),
             target_id: device.target_id().to_owned(),
             memory: device.total_memory(),
-            integrated: device.is_integrated() || is_integrated(device.arch()),
+            integrated: device.is_integrated(),
             warp_size: device.warp_size(),
             compute_units: device.compute_units(),
             shared_memory_per_block: device.shared_memory_per_block(),

@@ -25,15 +25,15 @@ macro_rules! include_library {
 /// The loader's state for one library, and the functions that every module has.
 macro_rules! library {
     (title: $title:literal, description: $description:expr, $(status: $status:ident, status_names: $names:expr,)?) => {
-        static LIBRARY: LazyLibrary = described().resolving(|library, function| {
-            loaded(library)?.symbol(function, library.symbol(function).is_ok())
-        });
+        static LIBRARY: LazyLibrary = LazyLibrary::new($description)
+            $(.status_names($names))?
+            .accepting(|library| loaded(library)?.counts_as().map(drop))
+            .resolving(|library, function| {
+                loaded(library)?.symbol(function, library.symbol(function).is_ok())
+            })
+            .guarded_by(&SUPPORT);
 
-        const fn described() -> LazyLibrary {
-            LazyLibrary::new($description)
-                $(.status_names($names))?
-                .accepting(|library| loaded(library)?.counts_as().map(drop))
-        }
+        static SUPPORT: crate::support::Support = crate::support::Support::of($title);
 
         fn loaded(library: Library) -> Result<Loaded<'static>, String> {
             Loaded::new($title, RELEASES, library)
@@ -57,6 +57,15 @@ macro_rules! library {
         }
 
         $(
+            #[doc = concat!("Whether ", $title, " loads and serves the GPU with this index, and if not, why and what to do.")]
+            ///
+            /// Ask it to fall back to the CPU or to another GPU. It fails only on evidence, and a call
+            /// that needs less than the whole library may still work then.
+            pub fn check_device(device: c_int) -> Result<(), Error> {
+                load()?;
+                SUPPORT.check_device(device)
+            }
+
             #[doc = concat!("Turns a status of ", $title, " into a `Result`.")]
             ///
             /// The error gives the status's name. If this crate refused the call, it also says why.
@@ -78,8 +87,6 @@ macro_rules! translator {
     () => {
         static TRANSLATOR: crate::translator::Translator =
             crate::translator::Translator::new(&LIBRARY, loaded);
-
-        static REFUSING: LazyLibrary = described().resolving(crate::translator::pending_refusal);
     };
 }
 
@@ -99,13 +106,13 @@ macro_rules! functions {
             // Within this body, the name is that of the untranslated function.
             functions! { $refused; fn $name($($parameter: $type),*) -> $result; }
             static REFUSED: rocm_hip_sys::library::Function =
-                rocm_hip_sys::library::Function::new(&REFUSING, stringify!($name));
+                rocm_hip_sys::library::Function::new(&LIBRARY, stringify!($name));
 
             let result = TRANSLATOR.table().and_then(|table| {
                 // SAFETY: the caller vouches for the arguments, which keep their meaning.
                 unsafe { translated_call!(table, $how, $name($($parameter),*)) }
             });
-            result.unwrap_or_else(|reason| $refused(crate::translator::refuse(&REFUSED, reason), &REFUSED))
+            result.unwrap_or_else(|reason| $refused(TRANSLATOR.refuse(stringify!($name), reason), &REFUSED))
         }
     )*};
 }

@@ -8,12 +8,14 @@
 
 pub use rocm_hip_sys;
 
-// Which parts of these four are used depends on the features.
+// Which parts of these five are used depends on the features.
 #[macro_use]
 #[allow(dead_code, unused_macros)]
 mod declare;
 #[allow(dead_code)]
 pub mod shared;
+#[allow(dead_code)]
+mod support;
 #[allow(dead_code)]
 mod translator;
 #[allow(dead_code)]

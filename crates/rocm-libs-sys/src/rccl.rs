@@ -20,6 +20,32 @@
 
 include_library!("rccl");
 
+/// The calls that tools/generator/src/libraries/adapters.rs lists.
+mod adapters {
+    use super::*;
+
+    /// Without a list, the devices are the first `count`.
+    pub unsafe fn on_devices(
+        _: &crate::translator::Table,
+        count: c_int,
+        list: *const c_int,
+        call: impl FnOnce() -> Result<ncclResult_t, String>,
+    ) -> Result<ncclResult_t, String> {
+        for rank in 0..count {
+            // SAFETY: the caller of the C function vouches that a list has `count` entries.
+            let device = if list.is_null() {
+                rank
+            } else {
+                unsafe { *list.add(rank as usize) }
+            };
+            if let Err(reason) = SUPPORT.check_known_device(device) {
+                return Ok(ncclResult_t(LIBRARY.refuse(reason) as c_uint));
+            }
+        }
+        call()
+    }
+}
+
 // The header's macros that bindgen cannot read follow.
 
 /// No communicator.

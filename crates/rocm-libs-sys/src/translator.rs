@@ -1,11 +1,10 @@
 //! Gives the loaded library its own number for each enumerator, or refuses the call.
 
-use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
-use rocm_hip_sys::library::{Function, LazyLibrary};
-use rocm_hip_sys::Library;
+use rocm_hip_sys::library::LazyLibrary;
+use rocm_hip_sys::{Error, ErrorKind, Library};
 
 use crate::versions::{Changed, Loaded, Release, BASE};
 
@@ -31,6 +30,20 @@ impl Translator {
     #[inline]
     pub fn table(&self) -> Result<&Table, String> {
         self.table.get().map_or_else(|| self.make_table(), Ok)
+    }
+
+    /// Refuses a call for `reason`, which `check` then gives, and returns its status. If the function
+    /// could not be called anyway, that status and reason win.
+    #[cold]
+    pub fn refuse(&self, function: &'static str, reason: String) -> c_int {
+        let unsafe_call = || {
+            Error::new(
+                ErrorKind::AbiMismatch,
+                format!("{function} is not safe to call: {reason}"),
+            )
+        };
+        let error = self.library.check_function(function).err();
+        self.library.refuse(error.unwrap_or_else(unsafe_call))
     }
 
     #[cold]
@@ -126,28 +139,6 @@ impl Row {
     fn theirs(&self) -> Option<u32> {
         self.changed.theirs.filter(|_| !self.is_disputed)
     }
-}
-
-thread_local! {
-    // For MinGW, clippy does not see the `const`.
-    #[allow(clippy::missing_const_for_thread_local)]
-    static PENDING: Cell<String> = const { Cell::new(String::new()) };
-}
-
-/// Refuses a call for `reason`, which `check` then gives, and returns its status.
-///
-/// The loader keeps a reason when it fails to bind a function. So `function` belongs to a twin of the
-/// library that binds nothing: it resolves with [`pending_refusal`]. If the library does not load,
-/// the loader's own status and reason win.
-#[cold]
-pub fn refuse(function: &'static Function, reason: String) -> c_int {
-    // A thread that is ending has no storage left, and no use for the reason.
-    let _ = PENDING.try_with(|pending| pending.set(reason));
-    function.address().err().unwrap_or(-1)
-}
-
-pub fn pending_refusal(_: Library, _: &'static str) -> Result<&'static str, String> {
-    Err(PENDING.try_with(Cell::take).unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -67,6 +67,7 @@ impl<'a> Loaded<'a> {
     pub fn new(title: &'a str, releases: &'a [Release], library: Library) -> Result<Self, String> {
         let version = rocm_hip_sys::load()
             .map_err(|error| error.to_string())?
+            .installation()
             .version();
         let assumed = env::var_os(OVERRIDE).map(|value| value.to_string_lossy().trim().to_owned());
         Ok(Self {

@@ -62,16 +62,6 @@ pub fn comgr_soname_in(library: &Path) -> Option<String> {
     const CHUNK: u64 = 1 << 20;
     const OVERLAP: u64 = 64;
     const MOST_CHUNKS: u64 = 256;
-    extern "C" {
-        // Searching 30 MB would take Rust's unoptimised code most of a second.
-        fn memmem(
-            haystack: *const c_void,
-            length: usize,
-            needle: *const c_void,
-            needle_length: usize,
-        ) -> *const c_void;
-    }
-
     let (mut file, mut bytes) = (files::open(library).ok()?, Vec::new());
     for chunk in 0..MOST_CHUNKS {
         bytes.clear();
@@ -84,22 +74,35 @@ pub fn comgr_soname_in(library: &Path) -> Option<String> {
         {
             break;
         }
-        // SAFETY: both pointers have their slices' lengths, and it only reads.
-        let found = unsafe {
-            memmem(
-                bytes.as_ptr().cast(),
-                bytes.len(),
-                START.as_ptr().cast(),
-                START.len(),
-            )
-        };
-        let text = (found as usize)
-            .checked_sub(bytes.as_ptr() as usize)
-            .and_then(|start| bytes.get(start..));
+        let text = find_bytes(&bytes, START).map(|start| &bytes[start..]);
         if let Some(Ok(name)) = text.map(CStr::from_bytes_until_nul) {
             return Some(name.to_string_lossy().into_owned())
                 .filter(|name| layout::is_named(name, "amd_comgr"));
         }
     }
     None
+}
+
+/// Where `needle` first is. Searching 30 MB would take Rust's unoptimised code most of a second.
+pub fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    extern "C" {
+        fn memmem(
+            haystack: *const u8,
+            length: usize,
+            needle: *const u8,
+            needle_length: usize,
+        ) -> *const u8;
+    }
+    // SAFETY: both pointers have their slices' lengths, and it only reads.
+    let found = unsafe {
+        memmem(
+            haystack.as_ptr(),
+            haystack.len(),
+            needle.as_ptr(),
+            needle.len(),
+        )
+    };
+    (found as usize)
+        .checked_sub(haystack.as_ptr() as usize)
+        .filter(|_| !found.is_null())
 }

@@ -131,7 +131,6 @@ functions! {
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommDestroy)."] pub fn ncclCommDestroy(comm: ncclComm_t) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommFinalize)."] pub fn ncclCommFinalize(comm: ncclComm_t) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommGetAsyncError)."] pub fn ncclCommGetAsyncError(comm: ncclComm_t, asyncError: *mut ncclResult_t) -> ncclResult_t;
-    #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommInitAll)."] pub fn ncclCommInitAll(comm: *mut ncclComm_t, ndev: c_int, devlist: *const c_int) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommInitRank)."] pub fn ncclCommInitRank(comm: *mut ncclComm_t, nranks: c_int, commId: ncclUniqueId, rank: c_int) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommInitRankConfig)."] pub fn ncclCommInitRankConfig(comm: *mut ncclComm_t, nranks: c_int, commId: ncclUniqueId, rank: c_int, config: *mut ncclConfig_t) -> ncclResult_t;
     #[must_use] #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommInitRankScalable)."] pub fn ncclCommInitRankScalable(newcomm: *mut ncclComm_t, nranks: c_int, myrank: c_int, nId: c_int, commIds: *mut ncclUniqueId, config: *mut ncclConfig_t) -> ncclResult_t;
@@ -156,10 +155,10 @@ functions! {
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommDestroy)."] pub fn pncclCommDestroy(comm: ncclComm_t) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommFinalize)."] pub fn pncclCommFinalize(comm: ncclComm_t) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommGetAsyncError)."] pub fn pncclCommGetAsyncError(comm: ncclComm_t, asyncError: *mut ncclResult_t) -> ncclResult_t;
+    #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommInitAll)."] pub fn pncclCommInitAll(comm: *mut ncclComm_t, ndev: c_int, devlist: *const c_int) -> ncclResult_t;
 }
 functions! {
     refused_status;
-    #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommInitAll)."] pub fn pncclCommInitAll(comm: *mut ncclComm_t, ndev: c_int, devlist: *const c_int) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommInitRank)."] pub fn pncclCommInitRank(comm: *mut ncclComm_t, nranks: c_int, commId: ncclUniqueId, rank: c_int) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommInitRankConfig)."] pub fn pncclCommInitRankConfig(comm: *mut ncclComm_t, nranks: c_int, commId: ncclUniqueId, rank: c_int, config: *mut ncclConfig_t) -> ncclResult_t;
     #[must_use] #[doc = "With HIP 6.0, 6.1, 6.2, 6.3 it is missing. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclCommInitRankScalable)."] pub fn pncclCommInitRankScalable(newcomm: *mut ncclComm_t, nranks: c_int, myrank: c_int, nId: c_int, commIds: *mut ncclUniqueId, config: *mut ncclConfig_t) -> ncclResult_t;
@@ -177,6 +176,10 @@ functions! {
     #[must_use] #[doc = "With HIP 6.0, 6.1 it is missing. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclMemAlloc)."] pub fn pncclMemAlloc(ptr: *mut *mut c_void, size: usize) -> ncclResult_t;
     #[must_use] #[doc = "With HIP 6.0, 6.1 it is missing. Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclMemFree)."] pub fn pncclMemFree(ptr: *mut c_void) -> ncclResult_t;
     #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=pncclRedOpDestroy)."] pub fn pncclRedOpDestroy(op: ncclRedOp_t, comm: ncclComm_t) -> ncclResult_t;
+}
+functions! {
+    refused_status, [translating() through on_devices(ndev, devlist) replacing()];
+    #[must_use] #[doc = "Pass its status to [`check`]. See [AMD's manual](https://rocm.docs.amd.com/projects/rccl/en/latest/search.html?q=ncclCommInitAll)."] pub fn ncclCommInitAll(comm: *mut ncclComm_t, ndev: c_int, devlist: *const c_int) -> ncclResult_t;
 }
 functions! {
     refused_status, [translating(datatype: ncclDataType_t)];

@@ -1,6 +1,8 @@
 //! The jobs and examples of rocm-libs-sys on AMD's real libraries and the software GPU, from one
 //! package that takes the crate from git and is built once, with no ROCm.
 
+mod other_gpus;
+
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
@@ -30,13 +32,15 @@ const JOBS: [&str; 12] = [
     "roctx::nested_ranges",
 ];
 
-/// Each program's name and source in crates/rocm-libs-sys.
-const PROGRAMS: [(&str, &str); 5] = [
+/// Each program's name and source. All but the last are those of crates/rocm-libs-sys.
+const PROGRAMS: [(&str, &str); 7] = [
     ("jobs", "tests/machine/main.rs"),
     ("gemm", "examples/gemm.rs"),
     ("inference_layer", "examples/inference_layer.rs"),
     ("conjugate_gradient", "examples/conjugate_gradient.rs"),
     ("all_reduce", "examples/all_reduce.rs"),
+    ("gpu_or_cpu", "examples/gpu_or_cpu.rs"),
+    ("library_steps", "library_steps.rs"),
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -50,6 +54,7 @@ pub fn tests() -> Vec<Test> {
         jobs_that_cannot_run_show_as_ignored,
         an_absent_library_names_its_package_or_option,
     ]);
+    tests.extend(other_gpus::tests());
     tests
 }
 
@@ -61,12 +66,16 @@ fn package() -> Result<Arc<Package>> {
             "[dependencies]\n\
              rocm-hip-sys = {{ git = {url:?} }}\n\
              rocm-libs-sys = {{ git = {url:?}, features = {features:?} }}\n\
-             fastrand = \"2\"\nhalf = \"2\"\nlibtest-mimic = \"0.8\"\n"
+             fastrand = \"2\"\nhalf = \"2\"\nlibloading = \"0.8\"\nlibtest-mimic = \"0.8\"\n"
         ))?;
         for folder in ["examples", "tests/machine"] {
             let source = format!("crates/rocm-libs-sys/{folder}");
             package.copy(&source, &format!("src/{folder}"))?;
         }
+        package.copy(
+            "tests/programs/src/bin/library_steps.rs",
+            "src/library_steps.rs",
+        )?;
         for (name, source) in PROGRAMS {
             package.add_dependency(&format!(
                 "[[bin]]\nname = {name:?}\npath = \"src/{source}\""

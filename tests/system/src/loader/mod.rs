@@ -4,6 +4,7 @@ mod choice;
 mod lifecycle;
 mod other_libraries;
 mod search;
+mod wsl;
 
 use anyhow::Result;
 use testbed::downloads::{self, Release};
@@ -23,6 +24,7 @@ pub fn tests() -> Vec<Test> {
 pub fn slow_tests() -> Vec<Test> {
     let mut tests = other_libraries::tests_on_real_libraries();
     tests.extend(search::tests_with_bindgen());
+    tests.extend(wsl::tests());
     tests
 }
 

@@ -2,5 +2,6 @@
 
 pub mod documented;
 pub mod mock;
+pub mod namespace;
 pub mod probe;
 pub mod rearranged;

@@ -1,5 +1,5 @@
 //! The functions of rocm-libs-sys whose calls pass through hand-written code, because a value
-//! travels where the generator cannot translate it.
+//! travels where the generator cannot translate it, or because an argument must be checked.
 
 /// A function in the module `adapters` of a library's source file.
 pub struct Adapter {
@@ -74,6 +74,14 @@ pub const HIPBLASLT: &[Adapter] = &[
         carries: &[],
     },
 ];
+
+pub const RCCL: &[Adapter] = &[Adapter {
+    name: "on_devices",
+    functions: &["ncclCommInitAll"],
+    reads: &["ndev", "devlist"],
+    replaces: &[],
+    carries: &[],
+}];
 
 pub const MIOPEN: &[Adapter] = &[Adapter {
     name: "with_tensor_arguments",

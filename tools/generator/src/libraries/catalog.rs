@@ -160,6 +160,7 @@ pub static ALL: &[Library] = &[
         description: with_statuses(Description::new("rccl"), "ncclResult_t", 2, 5)
             .prefixes(&["nccl", "pnccl", "NCCL", "RCCL"]),
         title: "RCCL",
+        adapters: adapters::RCCL,
         manual: "rccl",
         packages: &["librccl-dev"],
         older: &[],

@@ -3,9 +3,6 @@
 //! No list could tell which: the `-mllvm` switches differ with every build of LLVM, and ordinary
 //! options such as `-mcmodel=tiny` are fatal in some releases.
 
-#[cfg(target_os = "linux")]
-mod fork;
-
 use std::env;
 use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -90,7 +87,7 @@ pub fn run(input: &Input, compile: impl FnOnce()) -> Result<(), Error> {
 }
 
 #[cfg(target_os = "linux")]
-use fork::output_if_fatal;
+use crate::process::fork::output_if_fatal;
 
 #[cfg(not(target_os = "linux"))]
 fn output_if_fatal(_: &std::path::Path, _: impl FnOnce()) -> Option<String> {

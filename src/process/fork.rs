@@ -43,7 +43,7 @@ pub fn output_if_fatal(temporary_dir: &Path, work: impl FnOnce()) -> Option<Stri
     let (mut ours, theirs) = UnixStream::pair().ok()?;
     ours.set_read_timeout(Some(TIME_LIMIT)).ok()?;
     // SAFETY: the copy never returns to the program's code. It uses the allocator, which the C
-    // library keeps usable across a fork, and the compiler, which touches no GPU.
+    // library keeps usable across a fork, and libraries that have not touched a GPU.
     let child = match unsafe { fork() } {
         -1 => return None,
         0 => be_the_copy(theirs, &temporary_dir, work),
