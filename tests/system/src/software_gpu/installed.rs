@@ -20,7 +20,7 @@ use crate::launch::SAXPY_IS_RIGHT;
 
 pub fn tests() -> Vec<Test> {
     tests![
-        a_kernel_that_assumes_64_lanes_passes_on_an_instinct,
+        a_kernel_that_assumes_64_lanes_fails_on_a_radeon,
         a_download_survives_ctrl_c_and_two_runs_at_once,
         the_packages_for_crates_io_build,
     ]
@@ -50,7 +50,7 @@ fn software_gpu(package: &Package) -> Result<Command> {
     Ok(cargo)
 }
 
-fn a_kernel_that_assumes_64_lanes_passes_on_an_instinct() -> Result<()> {
+fn a_kernel_that_assumes_64_lanes_fails_on_a_radeon() -> Result<()> {
     let package = Package::with_features(&[])?;
     package.write("src/lib.rs", include_str!("wave_sum.rs.in"))?;
     downloads::fetch("7.2")?;
@@ -68,7 +68,14 @@ fn a_kernel_that_assumes_64_lanes_passes_on_an_instinct() -> Result<()> {
         .exits_with(0)?;
     let compiled = fs::read_dir(cache.join("comgr")).context("AMD's compiler cache")?;
     ensure!(compiled.count() > 0, "AMD's compiler cache is empty");
-    Ok(())
+
+    test_on("Radeon RX 7900 XTX")?
+        .says("software GPU (gfx1100)")?
+        .says("test asking_for_the_wave_size ... ok")?
+        .says("test assuming_64_lanes ... FAILED")?
+        .says("the sum is wrong")?
+        .exits_with(101)
+        .map(drop)
 }
 
 /// HIP 5.2 is the smallest download.

@@ -10,6 +10,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{ensure, Result};
+use cargo_software_gpu::gpus::PRODUCTS;
 use testbed::build_dir;
 use testbed::clean_env::{cargo_in, without_rocm};
 use testbed::downloads;
@@ -25,6 +26,7 @@ pub fn tests() -> Vec<Test> {
     tests![
         a_projects_test_passes_until_its_kernel_is_wrong,
         a_script_runs_on_every_release,
+        every_gpu_in_the_help_runs_a_kernel,
         an_installed_rocm_takes_the_place_of_a_download,
         the_warning_of_leaked_signals_alone_is_dropped,
         a_build_script_compiles_and_links_kernels,
@@ -127,6 +129,24 @@ fn a_script_runs_on_every_release() -> Result<()> {
     let mut task = task_on("7.2")?;
     task.args(["--devices", "3"]).arg(&programs[0]);
     task.succeeds()?.says("device 2")?.never_says("device 3")?;
+    Ok(())
+}
+
+/// The software GPU knows architectures and the program knows products, so this holds them together.
+fn every_gpu_in_the_help_runs_a_kernel() -> Result<()> {
+    let package = Package::with_features(&[])?;
+    package.add_program("examples/saxpy.rs")?;
+    package.cargo("build").succeeds()?;
+    let (saxpy, help) = (package.program("saxpy")?, task()?.arg("--help").succeeds()?);
+    for (architecture, products) in PRODUCTS {
+        help.says(products)?;
+        let product = products.split(',').next().unwrap_or(products);
+        let mut task = task_on("7.2")?;
+        let output = task.args(["--devices", product]).arg(&saxpy).succeeds()?;
+        output
+            .says(&format!("saxpy on Software GPU ({architecture})"))?
+            .says(SAXPY_IS_RIGHT)?;
+    }
     Ok(())
 }
 
