@@ -1,5 +1,7 @@
 //! Builds the two libraries that the program carries, since `cargo install` installs programs alone
 //! and stable Cargo does not hand a dependency's shared library to its dependent.
+//!
+//! Like gpu-model's build script, it prints no `rerun-if-changed`. It runs again whenever that does.
 
 use std::env;
 use std::error::Error;
@@ -9,10 +11,7 @@ use std::process::Command;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
-const SWITCH_SOURCE: &str = "glibc-switch/lib.rs";
-
 fn main() -> Result {
-    println!("cargo::rerun-if-changed={SWITCH_SOURCE}");
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("Cargo set no OUT_DIR")?);
     let switch = out_dir.join("libglibc_switch.so");
     let model = out_dir.join("libgpu_model.so");
@@ -31,7 +30,7 @@ fn main() -> Result {
 
 fn build_switch(target: &str, library: &Path) -> Result {
     let mut rustc = Command::new(env::var_os("RUSTC").ok_or("Cargo set no RUSTC")?);
-    rustc.args([SWITCH_SOURCE, "--edition=2021", "--target", target]);
+    rustc.args(["glibc-switch/lib.rs", "--edition=2021", "--target", target]);
     rustc.args(["--crate-type=cdylib", "-O", "-Cstrip=symbols"]);
     // Unless an audit library has a `RUNPATH` of its own, the machine's loader looks for its libc in
     // the program's, and finds the other glibc there if the program is linked to HIP.
