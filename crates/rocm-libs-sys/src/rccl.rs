@@ -33,11 +33,8 @@ mod adapters {
     ) -> Result<ncclResult_t, String> {
         for rank in 0..count {
             // SAFETY: the caller of the C function vouches that a list has `count` entries.
-            let device = if list.is_null() {
-                rank
-            } else {
-                unsafe { *list.add(rank as usize) }
-            };
+            let listed = (!list.is_null()).then(|| unsafe { *list.add(rank as usize) });
+            let device = listed.unwrap_or(rank);
             if let Err(reason) = SUPPORT.check_known_device(device) {
                 return Ok(ncclResult_t(LIBRARY.refuse(reason) as c_uint));
             }
