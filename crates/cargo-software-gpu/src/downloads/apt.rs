@@ -124,7 +124,7 @@ impl Apt<'_> {
         }
         eprintln!("Fetching {} from Debian", DecimalBytes(total));
         let arrived = || progress::bytes_in(&dir) + progress::bytes_in(&dir.join("partial"));
-        let bar = progress::bar(Some(total))?;
+        let bar = progress::bar(total)?;
         progress::watch(bar, arrived, || tool::run(&mut get_into(&dir)))?;
         Ok(archives)
     }

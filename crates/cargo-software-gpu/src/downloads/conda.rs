@@ -18,10 +18,6 @@ pub fn create(downloads: &Path, dir: &Path, packages: &[&str]) -> Result<()> {
         .args(["create", "--yes", "--channel", "conda-forge", "--prefix"])
         .arg(dir.join("prefix"))
         .args(packages);
-    let cached = || progress::bytes_in(&root.join("pkgs"));
-    let before = cached();
-    let downloaded = || cached().saturating_sub(before);
-    progress::watch(progress::bar(None)?, downloaded, || {
-        tool::run(&mut micromamba).map(drop)
-    })
+    let _spinner = progress::spinner()?;
+    tool::run(&mut micromamba).map(drop)
 }

@@ -73,7 +73,7 @@ fn extract_all(archives: &[PathBuf], root: &Path, selection: &[String]) -> Resul
     let size = |path: &&PathBuf| path.metadata().map_or(0, |file| file.len());
     let mut archives = Vec::from_iter(archives);
     archives.sort_by_key(size);
-    let bar = progress::bar(Some(archives.iter().map(size).sum()))?;
+    let bar = progress::bar(archives.iter().map(size).sum())?;
     let archives = Mutex::new(archives);
     let next = || archives.lock().ok()?.pop();
     let work = || {

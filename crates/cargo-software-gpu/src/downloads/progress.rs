@@ -7,21 +7,25 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::files;
 
+const TICK: Duration = Duration::from_millis(200);
+
 /// A bar that counts bytes, and goes away when it is dropped.
-pub fn bar(total: Option<u64>) -> Result<ProgressBar> {
-    let (bar, template) = match total {
-        Some(total) => (
-            ProgressBar::new(total),
-            "[{bar:40}] {decimal_bytes} of {decimal_total_bytes}, {eta} left",
-        ),
-        None => (ProgressBar::new_spinner(), "{spinner} {decimal_bytes}"),
-    };
+pub fn bar(total: u64) -> Result<ProgressBar> {
+    let template = "[{bar:40}] {decimal_bytes} of {decimal_total_bytes}, {eta} left";
     let style = ProgressStyle::with_template(template)?.progress_chars("=> ");
-    Ok(bar.with_style(style).with_finish(ProgressFinish::AndClear))
+    Ok(ProgressBar::new(total).with_style(style))
+}
+
+/// Likewise, for work of unknown size.
+pub fn spinner() -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{spinner} {elapsed}")?;
+    let spinner = ProgressBar::new_spinner().with_style(style);
+    spinner.enable_steady_tick(TICK);
+    Ok(spinner)
 }
 
 /// Does `work`, and meanwhile shows on `bar` what `measure` returns.
@@ -33,7 +37,7 @@ pub fn watch<T>(bar: ProgressBar, measure: impl Fn() -> u64 + Send, work: impl F
         let (_working, end) = mpsc::channel::<()>();
         scope.spawn(move || loop {
             bar.set_position(measure());
-            if end.recv_timeout(Duration::from_millis(200)) != Err(RecvTimeoutError::Timeout) {
+            if end.recv_timeout(TICK) != Err(RecvTimeoutError::Timeout) {
                 break;
             }
         });

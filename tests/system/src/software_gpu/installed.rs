@@ -126,10 +126,12 @@ fn interrupt_at(path: &Path, command: &mut Command) -> Result<()> {
 }
 
 fn the_packages_for_crates_io_build() -> Result<()> {
+    // For each target folder, Cargo would keep the first gpu-model of this version that it saw.
+    let target = tempfile::tempdir()?;
     cargo_in(paths::repository())
         .args(["package", "--allow-dirty"])
         .args(["--package=gpu-model", "--package=cargo-software-gpu"])
-        .env("CARGO_TARGET_DIR", build_dir::current())
+        .env("CARGO_TARGET_DIR", target.path())
         .succeeds()?
         .says("Verifying cargo-software-gpu")
         .map(drop)
