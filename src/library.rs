@@ -31,7 +31,7 @@
 
 pub use crate::description::Description;
 #[doc(hidden)]
-pub use crate::loader::{declare_library, Guard};
+pub use crate::loader::{declare_library, declare_only, Guard};
 pub use crate::loader::{Function, LazyLibrary};
 
 /// The libraries that rocm-libs-sys has bindings for, and whose packages this crate can name.

@@ -71,6 +71,15 @@ impl Description {
         self.name
     }
 
+    /// From ROCm 7.13, AMD's package is `amdrocm-` and this.
+    #[doc(hidden)]
+    pub const fn bundle(&self) -> Option<&'static str> {
+        match self.packaging {
+            Packaging::Separate { bundle, .. } => bundle,
+            _ => None,
+        }
+    }
+
     /// The file's name without `lib` and its ending, where that is not the plain name: `MIOpen`.
     #[must_use]
     pub const fn file_stem(self, file_stem: &'static str) -> Self {

@@ -22,6 +22,12 @@ pub fn declare_library(library: &'static Description) {
     }
 }
 
+/// Keeps all but the library `name` from being opened early, in a process that will call no other.
+pub fn declare_only(name: Option<&str>) {
+    let mut declared = DECLARED.lock().unwrap_or_else(PoisonError::into_inner);
+    declared.retain(|library| Some(library.name) == name);
+}
+
 /// Those that must be opened before HIP `version` starts. The others wait for their first call.
 pub fn to_open_early(version: Version) -> Vec<&'static Description> {
     let declared = DECLARED.lock().unwrap_or_else(PoisonError::into_inner);

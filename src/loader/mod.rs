@@ -28,7 +28,7 @@ mod wheels;
 #[cfg(target_os = "linux")]
 mod wsl;
 
-pub use declared::declare_library;
+pub use declared::{declare_library, declare_only};
 pub use function::Function;
 pub use guard::Guard;
 pub use lazy::LazyLibrary;

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use rocm_hip_sys::topology::{self, NODES};
+use serde::{Deserialize, Serialize};
 
 /// Whether a device file can be opened, as the runtime opens it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,6 +50,17 @@ pub enum System {
     Linux,
     Wsl,
     Windows,
+}
+
+/// How a runtime's HSA reaches a GPU on WSL 2.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum WslSupport {
+    /// Through librocdxg, if `HSA_ENABLE_DXG_DETECTION` lets it.
+    Bridge { is_installed: bool },
+    /// It is AMD's build for WSL.
+    BuiltIn,
+    /// The HSA in this file knows only Linux's driver.
+    Lacking { file: String },
 }
 
 #[derive(Clone, Default)]

@@ -31,11 +31,22 @@ pub fn of(facts: &Facts, findings: &[Finding]) -> Value {
         })
     });
     let libraries = facts.libraries.iter().map(|library| {
+        let trials = facts.library_trials.iter();
+        let devices = trials
+            .filter(|trial| trial.job.name() == library.name)
+            .map(|trial| {
+                json!({
+                    "index": trial.device,
+                    "result": trial.status(),
+                    "error": trial.failure.as_ref().map(|failure| &failure.detail),
+                })
+            });
         json!({
             "name": library.name,
             "state": library.state,
             "path": library.path.as_ref().map(text),
             "reason": library.reason,
+            "devices": Value::from_iter(devices),
         })
     });
     let devices = facts.tried().map(|(gpu, failure)| {
@@ -67,6 +78,7 @@ pub fn of(facts: &Facts, findings: &[Finding]) -> Value {
     json!({
         "schema": 1,
         "ready": facts.is_ready(),
+        "library_fails": facts.library_failures().next().is_some(),
         "installation": installation,
         "candidates": Value::from_iter(candidates),
         "devices": Value::from_iter(devices),

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use rocm_hip_sys::library::Description;
 use rocm_hip_sys::{ErrorKind, Runtime};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,8 @@ pub enum State {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Library {
     pub name: String,
+    /// From ROCm 7.13, AMD's package is `amdrocm-` and this.
+    pub bundle: Option<String>,
     pub state: State,
     /// The file, if it fits.
     pub path: Option<OsString>,
@@ -28,7 +31,8 @@ pub struct Library {
 
 impl Library {
     /// Checks the file and all that it needs, without loading it.
-    pub fn find(runtime: &Runtime, name: &str) -> Self {
+    pub fn find(runtime: &Runtime, description: &Description) -> Self {
+        let name = description.name();
         let found = runtime.find_library(name);
         let reason = found.as_ref().err().map(ToString::to_string);
         let state = match &found {
@@ -39,6 +43,7 @@ impl Library {
         };
         Self {
             name: name.to_owned(),
+            bundle: description.bundle().map(str::to_owned),
             state,
             path: found.ok().map(Into::into),
             reason,

@@ -8,13 +8,17 @@ mod gpu;
 mod inspect;
 mod json_report;
 mod library_fit;
+mod library_report;
+mod library_trial;
 mod outcome;
 mod probe;
+mod progress;
 mod screen;
 mod search_result;
 mod shell;
 mod text_report;
 mod variables;
+mod wording;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -29,7 +33,7 @@ use shell::Shell;
 
 /// Says whether AMD's HIP works on this machine, and what to do if not.
 ///
-/// With no command, it finds ROCm, lists the GPUs, and compiles and runs a kernel on each.
+/// With no command, it finds ROCm, lists the GPUs, and runs a kernel and ROCm's libraries on each.
 #[derive(Parser)]
 #[command(
     name = "hip-doctor",
@@ -40,7 +44,10 @@ struct Options {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
-    /// Show every place that was searched
+    /// Also run the slow jobs: those of hipSOLVER, hipFFT, MIOpen and RCCL
+    #[arg(long)]
+    full: bool,
+    /// Show every place that was searched, and how to install each absent library
     #[arg(short, long)]
     verbose: bool,
     /// How long each use of HIP may take
@@ -75,8 +82,9 @@ enum Command {
 
 fn main() -> ExitCode {
     let options = Options::parse();
-    if options.command.is_some() && (options.json || options.verbose) {
-        let message = "--json and --verbose belong to the report, so they cannot go with a command";
+    if options.command.is_some() && (options.json || options.full || options.verbose) {
+        let message =
+            "--json, --full and --verbose belong to the report, so they cannot go with a command";
         Options::command()
             .error(clap::error::ErrorKind::ArgumentConflict, message)
             .exit();
@@ -99,7 +107,7 @@ fn run(options: Options) -> Outcome {
     let limit = Duration::from_secs(options.timeout);
     match options.command {
         None => {
-            let facts = Facts::gather(limit);
+            let facts = Facts::gather(limit, options.full);
             let findings = diagnosis::diagnose(&facts);
             let text = if options.json {
                 format!("{:#}\n", json_report::of(&facts, &findings))

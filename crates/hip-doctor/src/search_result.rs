@@ -7,6 +7,9 @@ use rocm_hip_sys::discover::{self, RejectionKind, Source, Trace};
 use rocm_hip_sys::gfx::releases::{self, Release};
 use serde::{Deserialize, Serialize};
 
+/// From here on, AMD's packages are named `amdrocm-…`, and the libraries' kernels come apart from them.
+pub const NEW_PACKAGES: Release = (7, 13);
+
 /// Paths are `OsString`s because serde refuses a `PathBuf` that is not UTF-8.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Installation {
@@ -53,6 +56,12 @@ impl Installation {
             "HIP_PATH" => self.headers_prefix().or(prefix),
             _ => prefix,
         }
+    }
+
+    /// Whether it is one of AMD's wheels for Python.
+    pub fn is_wheel(&self) -> bool {
+        let name = Path::new(&self.prefix).file_name().unwrap_or_default();
+        name.to_string_lossy().starts_with("_rocm_sdk_")
     }
 
     pub fn headers_prefix(&self) -> Option<&Path> {

@@ -7,14 +7,18 @@ use clap::builder::styling::{AnsiColor, Style};
 use rocm_hip_sys::gfx;
 
 use crate::diagnosis::Finding;
-use crate::driver::System;
+use crate::driver::{System, WslSupport};
 use crate::facts::{Cause, Facts};
 use crate::gpu::Gpu;
-use crate::library_fit::State;
+use crate::library_fit::{Library, State};
+use crate::library_report;
 use crate::probe::{Failure, Step, REFERENCE_ARCH};
 use crate::screen::Screen;
-use crate::search_result::{Candidate, Installation, Verdict};
-use crate::variables::{self, DEVICE_LIBRARIES, DXG_DETECTION, FILTERS, OVERRIDE, PATHS};
+use crate::search_result::{Candidate, Installation, Verdict, NEW_PACKAGES};
+use crate::variables::{
+    self, DEVICE_LIBRARIES, DXG_DETECTION, FILTERS, MIOPEN_CACHE, MIOPEN_TUNING, OVERRIDE, PATHS,
+};
+use crate::wording::distinct;
 
 pub fn of(facts: &Facts, findings: &[Finding], verbose: bool) -> String {
     let mut screen = Screen::default();
@@ -30,7 +34,7 @@ pub fn of(facts: &Facts, findings: &[Finding], verbose: bool) -> String {
     match &search.installation {
         Some(hip) => {
             installation(&mut screen, hip);
-            screen.rows("Libraries", libraries(facts, hip));
+            screen.rows("Libraries", libraries(facts, hip, verbose));
         }
         None => screen.row("HIP", "no usable runtime"),
     }
@@ -44,6 +48,7 @@ pub fn of(facts: &Facts, findings: &[Finding], verbose: bool) -> String {
     screen.rows("Variables", variables(facts));
     screen.row("Driver", &driver(facts));
     gpus(&mut screen, facts);
+    library_report::table(&mut screen, facts);
     conclusion(&mut screen, facts, findings);
     screen.0
 }
@@ -57,7 +62,13 @@ fn conclusion(screen: &mut Screen, facts: &Facts, findings: &[Finding]) {
             .map(|(gpu, _)| format!("GPU {}", gpu.index))
             .collect();
         let text = format!("A kernel gave the right values on {}.", names.join(", "));
-        screen.styled_row(bold(AnsiColor::Green), "Ready", &text);
+        let failures = library_report::failures(facts).join(" ");
+        if failures.is_empty() {
+            screen.styled_row(bold(AnsiColor::Green), "Ready", &text);
+        } else {
+            let text = format!("For kernels, but NOT for every library. {text} {failures}");
+            screen.styled_row(bold(AnsiColor::Yellow), "Ready", &text);
+        }
     } else {
         let text = "No kernel gave the right values on a GPU.";
         screen.styled_row(bold(AnsiColor::Red), "Not ready", text);
@@ -100,19 +111,56 @@ fn within(hip: &Installation, path: &OsStr) -> String {
     short.display().to_string()
 }
 
-fn libraries(facts: &Facts, hip: &Installation) -> Vec<String> {
+fn libraries(facts: &Facts, hip: &Installation, verbose: bool) -> Vec<String> {
     let (mut lines, mut absent) = (Vec::new(), Vec::new());
     for library in &facts.libraries {
         let name = library.name.as_str();
         match (&library.path, library.state) {
-            (Some(path), _) => lines.push(format!("{name} fits this HIP: {}", within(hip, path))),
-            (None, State::Absent) => absent.push(name),
+            (Some(path), _) => {
+                let verdict = library_report::failing_gpus(facts, name);
+                let verdict =
+                    verdict.map_or("fits this HIP".into(), |gpus| format!("FAILS on {gpus}"));
+                lines.push(format!("{name} {verdict}: {}", within(hip, path)));
+            }
+            (None, State::Absent) if verbose => lines.extend(library.reason.clone()),
+            (None, State::Absent) => absent.push(library),
             (None, State::OtherRuntime) => lines.push(format!("{name} was built for ANOTHER HIP")),
             (None, _) => lines.push(format!("{name} does NOT load")),
         }
     }
-    lines.extend((!absent.is_empty()).then(|| format!("not installed: {}", absent.join(", "))));
+    if !absent.is_empty() {
+        let names: Vec<_> = absent.iter().map(|library| library.name.as_str()).collect();
+        lines.push(format!("not installed: {}", names.join(", ")));
+        lines.extend(packages_of(&absent, facts, hip));
+    }
     lines
+}
+
+/// Where the packages are not named after the libraries.
+fn packages_of(libraries: &[&Library], facts: &Facts, hip: &Installation) -> Option<String> {
+    match (hip.is_wheel(), hip.release >= NEW_PACKAGES) {
+        (true, true) => {
+            let mut archs = distinct(facts.listing.gpus.iter().map(|gpu| gpu.arch.as_str()));
+            archs.extend(archs.is_empty().then_some("all"));
+            Some(format!(
+                "AMD's wheels for them: rocm[libraries,device-{}]",
+                archs.join(",device-")
+            ))
+        }
+        (true, false) => Some("AMD's wheel for them: rocm[libraries]".into()),
+        (false, true) if !facts.is_windows() => {
+            let bundles = distinct(
+                libraries
+                    .iter()
+                    .filter_map(|library| library.bundle.as_deref()),
+            );
+            Some(format!(
+                "AMD's packages for them: amdrocm-{}",
+                bundles.join(", amdrocm-")
+            ))
+        }
+        (false, _) => None,
+    }
 }
 
 fn variables(facts: &Facts) -> Vec<String> {
@@ -151,7 +199,12 @@ fn effect(facts: &Facts, name: &str, value: &str) -> Option<String> {
             let (visible, all) = (facts.listing.gpus.len(), facts.unfiltered.len());
             format!("leaves {visible} of {all} GPUs")
         }
-        DXG_DETECTION => "is for WSL 2".into(),
+        DXG_DETECTION => match facts.listing.wsl_support {
+            Some(WslSupport::BuiltIn | WslSupport::Lacking { .. }) => {
+                "has no effect on this release".into()
+            }
+            _ => "is for WSL 2".into(),
+        },
         DEVICE_LIBRARIES => match hip.map(|hip| hip.device_libraries.as_ref()) {
             Some(Some(dir)) if Path::new(dir).starts_with(value) => {
                 "holds the device libraries".into()
@@ -159,8 +212,28 @@ fn effect(facts: &Facts, name: &str, value: &str) -> Option<String> {
             Some(_) => "holds no device libraries".into(),
             None => "is for the compiler".into(),
         },
-        _ => return None,
+        _ => return effect_on_library(facts, name),
     })
+}
+
+fn effect_on_library(facts: &Facts, name: &str) -> Option<String> {
+    let mut trials = facts.library_trials.iter();
+    if let Some(trial) =
+        trials.find(|trial| trial.guilty_variables.iter().any(|guilty| guilty == name))
+    {
+        return Some(format!("breaks {}", trial.job.title()));
+    }
+    let effect = match name {
+        "ROCBLAS_TENSILE_LIBPATH" => "is where rocBLAS looks for its matrix kernels",
+        "HIPBLASLT_TENSILE_LIBPATH" => "is where hipBLASLt looks for its matrix kernels",
+        MIOPEN_CACHE => "is where MIOpen keeps its kernels",
+        MIOPEN_TUNING => "is where MIOpen keeps its tuning",
+        "NCCL_P2P_DISABLE" | "NCCL_SHM_DISABLE" | "NCCL_IB_DISABLE" => "is for RCCL's transports",
+        "ROCM_SDK_TARGET_FAMILY" => "chooses among AMD's library wheels",
+        _ if name.starts_with("ROCM_LIBS_SYS_") => "is for the checks of rocm-libs-sys",
+        _ => return None,
+    };
+    Some(effect.into())
 }
 
 fn effect_of_override(facts: &Facts, name: &str, value: &str) -> String {

@@ -1,4 +1,4 @@
-//! The environment variables that steer HIP.
+//! The environment variables that steer HIP and its libraries.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -14,6 +14,8 @@ pub const FILTERS: [&str; 4] = [
 ];
 pub const DXG_DETECTION: &str = "HSA_ENABLE_DXG_DETECTION";
 pub const DEVICE_LIBRARIES: &str = "HIP_DEVICE_LIB_PATH";
+pub const MIOPEN_CACHE: &str = "MIOPEN_CUSTOM_CACHE_DIR";
+pub const MIOPEN_TUNING: &str = "MIOPEN_USER_DB_PATH";
 
 /// How the names begin that the runtime, HSA, hiprtc and comgr read.
 const PREFIXES: [&str; 9] = [
@@ -26,6 +28,24 @@ const PREFIXES: [&str; 9] = [
     "LLVM_PATH",
     "ROCR_",
     "ROC_",
+];
+
+/// Likewise for the libraries, and for rocm-libs-sys.
+const LIBRARY_PREFIXES: [&str; 14] = [
+    "HIPBLAS",
+    "HIPFFT_",
+    "HIPSOLVER_",
+    "MIOPEN_",
+    "NCCL_",
+    "RCCL_",
+    "ROCBLAS_",
+    "ROCFFT_",
+    "ROCM_LIBS_SYS_",
+    "ROCM_SDK_TARGET_FAMILY",
+    "ROCRAND_",
+    "ROCSOLVER_",
+    "ROCSPARSE_",
+    "TENSILE_",
 ];
 
 /// Those that are set, but for the [`PATHS`], which the search judges. An empty value counts: in a
@@ -42,7 +62,8 @@ impl Variables {
             }
             Some((name, value.to_string_lossy().into_owned()))
         });
-        Self(all.filter(|(name, _)| steers_hip(name)).collect())
+        let matters = |name: &str| steers_hip(name) || steers_library(name);
+        Self(all.filter(|(name, _)| matters(name)).collect())
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -66,7 +87,14 @@ impl Variables {
     /// Those that have no rule of their own, so that only trying HIP without them can judge them.
     pub fn suspects(&self) -> Vec<&str> {
         let has_no_rule = |name: &&str| !FILTERS.contains(name) && !is_override(name);
-        self.names().filter(has_no_rule).collect()
+        self.names()
+            .filter(|name| steers_hip(name))
+            .filter(has_no_rule)
+            .collect()
+    }
+
+    pub fn of_libraries(&self) -> Vec<&str> {
+        self.names().filter(|name| steers_library(name)).collect()
     }
 }
 
@@ -77,6 +105,10 @@ pub fn is_override(name: &str) -> bool {
 /// The override for the GPU that HSA gives this node number.
 pub fn override_for_node(node: u32) -> String {
     format!("{OVERRIDE}_{node}")
+}
+
+fn steers_library(name: &str) -> bool {
+    LIBRARY_PREFIXES.iter().any(|start| name.starts_with(start))
 }
 
 fn steers_hip(name: &str) -> bool {

@@ -7,6 +7,8 @@
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 pub use rocm_hip_sys;
+#[doc(hidden)]
+pub use support::inspection;
 
 // Which parts of these five are used depends on the features.
 #[macro_use]

@@ -2,10 +2,9 @@
 
 use super::finding::Diagnosis;
 use super::install_advice::WINDOWS_GUIDE;
+use super::wsl::WSL_GUIDE;
 use crate::driver::{Access, System};
-use crate::variables::DXG_DETECTION;
 
-const WSL_GUIDE: &str = "https://github.com/ROCm/librocdxg";
 const DOCKER: &str = "docker run --device /dev/kfd --device /dev/dri";
 const DRIVER_LOG: &str = "sudo dmesg | grep -iE 'amdgpu|kfd'";
 const ASK_SCHEDULER: &str =
@@ -52,24 +51,19 @@ impl Diagnosis<'_> {
 
     pub(super) fn no_gpu(&mut self) {
         let facts = self.facts;
-        let is_detecting = facts.variables.get(DXG_DETECTION) == Some("1");
-        let detection = (!is_detecting).then(|| self.shell.set(DXG_DETECTION, "1"));
+        if facts.driver.system == System::Wsl {
+            return self.no_gpu_on_wsl();
+        }
         let finding = self.found("no_gpu", "HIP finds no GPU.");
         match facts.driver.system {
             System::Windows => finding.fix(format!(
                 "Install AMD's newest graphics driver, and check that the HIP SDK supports your \
                  GPU: {WINDOWS_GUIDE}"
             )),
-            System::Wsl => finding
-                .fix(format!(
-                    "WSL 2 has /dev/dxg in place of /dev/kfd, which is normal. ROCm reaches it \
-                     through AMD's Windows driver and librocdxg: {WSL_GUIDE}"
-                ))
-                .run(detection),
-            System::Linux if facts.driver.in_container => finding
+            _ if facts.driver.in_container => finding
                 .fix("Start the container with both devices:")
                 .run([format!("{DOCKER} IMAGE")]),
-            System::Linux => finding.fix(ASK_SCHEDULER).run([DRIVER_LOG]),
+            _ => finding.fix(ASK_SCHEDULER).run([DRIVER_LOG]),
         };
     }
 }

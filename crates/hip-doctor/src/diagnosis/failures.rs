@@ -1,6 +1,8 @@
 //! A runtime that was found but does not start, and a hiprtc that does not compile.
 
 use super::finding::Diagnosis;
+use super::install_advice::Part;
+use crate::driver::WslSupport;
 use crate::gpu;
 use crate::probe::{Ending, Failure, Step};
 use crate::search_result::{Installation, Verdict};
@@ -35,6 +37,13 @@ impl Diagnosis<'_> {
         }
         let gpus = &self.facts.driver.gpus;
         let message = format!("Starting HIP {} {}", hip.version, failure.predicate());
+        if let Some(WslSupport::Bridge { .. }) = self.facts.listing.wsl_support {
+            let hint = format!(
+                "On WSL 2, an old librocdxg or Windows driver can cause this. {}\n",
+                self.bridge_advice()
+            );
+            return self.another_release("runtime_failed", message, failure, &hint);
+        }
         let hint = if gpus.len() > 1 && gpus.iter().any(|gpu| gpu::is_integrated(&gpu.arch)) {
             "An integrated GPU can cause this; AMD advises turning it off in the firmware. "
         } else {
@@ -50,7 +59,7 @@ impl Diagnosis<'_> {
                  kernels.",
                 hip.version
             );
-            self.missing("no_hiprtc", message, "the package that holds libhiprtc");
+            self.missing("no_hiprtc", message, Part::Hiprtc);
             return;
         }
         let message = format!("The hiprtc of HIP {} {}", hip.version, failure.predicate());

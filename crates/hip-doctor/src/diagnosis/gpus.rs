@@ -175,7 +175,7 @@ impl Diagnosis<'_> {
     }
 
     fn integrated_first(&mut self) {
-        let (facts, shell) = (self.facts, self.shell);
+        let facts = self.facts;
         let is_better = |(gpu, failure): &(&Gpu, &Option<Failure>)| {
             !gpu.integrated && !failure.iter().any(|failure| facts.blames_gpu(failure))
         };
@@ -188,22 +188,26 @@ impl Diagnosis<'_> {
              Code built for one does not run on the other.",
             first.arch, discrete.arch, discrete.index
         );
+        let commands = self.show_only(|gpu| !gpu.integrated);
+        self.found("integrated_first", message)
+            .fix("Hide the integrated GPU:")
+            .run(commands);
+    }
+
+    /// The commands that hide every other GPU.
+    pub(super) fn show_only(&self, is_wanted: impl Fn(&Gpu) -> bool) -> Vec<String> {
+        let (facts, shell) = (self.facts, self.shell);
         let name = if facts.is_windows() {
             "HIP_VISIBLE_DEVICES"
         } else {
             "ROCR_VISIBLE_DEVICES"
         };
         // The new value counts among all GPUs, so it replaces the present filters.
-        let discrete = facts.unfiltered.iter().filter(|gpu| !gpu.integrated);
-        let indices: Vec<_> = discrete.map(|gpu| gpu.index.to_string()).collect();
-        let replaced = facts
-            .variables
-            .filters()
-            .into_iter()
-            .filter(|&filter| filter != name);
-        self.found("integrated_first", message)
-            .fix("Hide the integrated GPU:")
-            .run(replaced.map(|filter| shell.unset(filter)))
-            .run([shell.set(name, indices.join(","))]);
+        let wanted = facts.unfiltered.iter().filter(|gpu| is_wanted(gpu));
+        let indices: Vec<_> = wanted.map(|gpu| gpu.index.to_string()).collect();
+        let filters = facts.variables.filters().into_iter();
+        let replaced = filters.filter(|&filter| filter != name);
+        let unset = replaced.map(|filter| shell.unset(filter));
+        unset.chain([shell.set(name, indices.join(","))]).collect()
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::finding::Diagnosis;
+use super::install_advice::Part;
 use crate::library_fit::State;
 use crate::search_result::{Candidate, Installation, Verdict};
 use crate::variables::PATHS;
@@ -32,12 +33,8 @@ impl Diagnosis<'_> {
                  `bindgen`, and for kernels that include more than hip_runtime.h and hip_fp16.h.",
                 hip.version
             );
-            self.missing(
-                "no_headers",
-                message,
-                "HIP's headers (AMD's package hip-dev)",
-            )
-            .note_if(true);
+            self.missing("no_headers", message, Part::Headers)
+                .note_if(true);
         }
         self.libraries(
             State::OtherRuntime,
@@ -109,7 +106,7 @@ impl Diagnosis<'_> {
                 .fix("If you trust it:")
                 .run([command])
             }
-            None => self.missing("no_runtime", message, "ROCm"),
+            None => self.missing("no_runtime", message, Part::Rocm),
         };
     }
 
@@ -125,12 +122,20 @@ impl Diagnosis<'_> {
             .as_ref()
             .map(|path| self.shell.quote(path));
         let is_windows = self.facts.is_windows();
+        let bridge = candidate
+            .reason
+            .contains("librocdxg")
+            .then(|| self.bridge_advice());
         let mut before = search
             .candidates
             .iter()
             .take_while(|place| place.verdict != Verdict::Chosen);
         let finding = self.found("runtime_broken", message);
         finding.note_if(!before.any(|place| place.library == candidate.library));
+        if let Some(advice) = bridge {
+            finding.fix(advice);
+            return;
+        }
         match &candidate.fix {
             Some(fix) => finding.fix(capitalised(fix) + "."),
             None if is_windows => finding.fix("Reinstall AMD's graphics driver and HIP SDK."),

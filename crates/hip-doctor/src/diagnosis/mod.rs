@@ -6,10 +6,13 @@ mod finding;
 mod gpus;
 mod install_advice;
 mod installation;
+mod libraries;
+mod library_gpus;
 mod override_advice;
 mod surroundings;
 #[cfg(test)]
 mod tests;
+mod wsl;
 
 use crate::facts::Facts;
 use crate::shell::Shell;
@@ -25,5 +28,6 @@ pub fn diagnose(facts: &Facts) -> Vec<Finding> {
     };
     diagnosis.installation();
     diagnosis.gpus();
+    diagnosis.library_trials();
     diagnosis.findings
 }

@@ -1,12 +1,14 @@
 //! The causes that no test machine can stage.
 
 use super::diagnose;
-use crate::driver::{Access, DriverGpu, System};
-use crate::facts::{Facts, Listing};
+use crate::driver::{Access, DriverGpu, System, WslSupport};
+use crate::facts::{Facts, LibraryTrial, Listing};
 use crate::gpu::{self, Gpu};
+use crate::library_fit::{Library, State};
+use crate::library_trial::{Job, Obstacle};
 use crate::probe::{Ending, Failure, Step};
 use crate::search_result::{Candidate, Installation};
-use crate::variables::OVERRIDE;
+use crate::variables::{DXG_DETECTION, OVERRIDE};
 
 /// A complete installation of HIP 6.4 that works on each of `archs`.
 fn machine(system: System, archs: &[&str]) -> Facts {
@@ -82,7 +84,7 @@ fn each_fault_of_the_device_file_has_its_own_fix() {
         (Linux, refused(), true, true, "no_permission", "--device /dev/dri IMAGE"),
         (Linux, refused(), false, true, "no_permission", "'amdgpu|kfd'"),
         (Linux, Open, true, true, "no_gpu", "--device /dev/dri IMAGE"),
-        (Wsl, Open, false, false, "no_gpu", "export HSA_ENABLE_DXG_DETECTION=1"),
+        (Wsl, Open, false, false, "no_gpu", "wsl.exe --update"),
         (Wsl, Missing, false, false, "no_driver", "wsl.exe --update"),
         (Wsl, Missing, true, false, "no_driver", "librocdxg lists."),
         (Windows, Open, false, false, "no_gpu", "install-on-windows/"),
@@ -245,4 +247,138 @@ fn without_a_runtime_the_fix_fits_the_distribution() {
         ..Default::default()
     }];
     expect(&facts, "no_runtime", "ROCM_PATH=/nix/store/a-clr-6.3.3");
+}
+
+/// The only finding, whole.
+#[track_caller]
+fn text_of(facts: &Facts) -> String {
+    let findings = diagnose(facts);
+    assert_eq!(findings.len(), 1);
+    let finding = &findings[0];
+    format!(
+        "{} {} {}",
+        finding.message,
+        finding.advice,
+        finding.commands.join(" ")
+    )
+}
+
+#[test]
+fn on_wsl_the_advice_follows_from_the_hsa() {
+    let bridge = |is_installed| WslSupport::Bridge { is_installed };
+    let lacking = WslSupport::Lacking { file: "hsa".into() };
+    #[rustfmt::skip]
+    let cases = [
+        (lacking, (6, 4), None, "rocr4wsl", false),
+        (WslSupport::BuiltIn, (6, 4), None, "graphics driver", false),
+        (bridge(false), (7, 2), None, "rocdxg-roct", true),
+        (bridge(true), (7, 2), None, "turned off", true),
+        (bridge(true), (7, 2), Some("1"), "graphics driver", false),
+        (bridge(false), (7, 13), None, "amdrocm-wsl", false),
+        (bridge(true), (7, 13), None, "graphics driver", false),
+        (bridge(true), (7, 13), Some("0"), "turned off", true),
+    ];
+    for (support, release, value, words, names_variable) in cases {
+        let mut facts = machine(System::Wsl, &[]);
+        facts.listing.wsl_support = Some(support);
+        set_release(&mut facts, release);
+        facts
+            .variables
+            .0
+            .extend(value.map(|value| (DXG_DETECTION.into(), value.into())));
+        let text = text_of(&facts);
+        assert!(
+            text.contains(words) && text.contains(DXG_DETECTION) == names_variable,
+            "{text}"
+        );
+    }
+}
+
+fn lacking(mut facts: Facts, archs: &[&str]) -> Facts {
+    let (product, archs) = (
+        "rocBLAS".into(),
+        archs.iter().map(|&arch| arch.into()).collect(),
+    );
+    let obstacle = Obstacle::NotBuilt {
+        product,
+        gpu: 0,
+        archs,
+    };
+    facts.library_trials = vec![LibraryTrial::new(Job::Rocblas, 0, vec![obstacle])];
+    facts
+}
+
+#[test]
+fn install_advice_fits_the_rocm_that_was_found() {
+    for (prefix, release, kernels, headers) in [
+        ("/opt/rocm", (7, 2), "a build for gfx1151", "hip-dev"),
+        (
+            "/opt/rocm/core-10.0",
+            (7, 15),
+            "amdrocm-blas",
+            "amdrocm-runtime-devel",
+        ),
+        (
+            "/v/_rocm_sdk_core",
+            (7, 2),
+            "rocm[libraries]",
+            "rocm[devel]",
+        ),
+        (
+            "/v/_rocm_sdk_core",
+            (7, 13),
+            "rocm[device-gfx1151]",
+            "rocm[devel]",
+        ),
+        (
+            "/v/_rocm_sdk_devel",
+            (7, 13),
+            "rocm-sdk init",
+            "rocm-sdk init",
+        ),
+    ] {
+        let mut facts = machine(System::Linux, &["gfx1151"]);
+        facts.libraries.push(Library {
+            name: "rocblas".into(),
+            bundle: Some("blas".into()),
+            state: State::Fits,
+            path: None,
+            reason: None,
+        });
+        let hip = facts.listing.search.installation.as_mut().unwrap();
+        (hip.prefix, hip.release) = (prefix.into(), release);
+        let text = text_of(&lacking(facts.clone(), &[]));
+        assert!(text.contains(kernels), "{text}");
+        facts.listing.search.installation.as_mut().unwrap().headers = None;
+        assert!(text_of(&facts).contains(headers), "{}", text_of(&facts));
+    }
+}
+
+#[test]
+fn an_override_is_advised_only_if_the_library_has_the_relative() {
+    const CODE: &str = "library_lacks_gpu";
+    let radeon = |system| machine(system, &["gfx1031"]);
+    expect(
+        &lacking(radeon(System::Linux), &["gfx1030"]),
+        CODE,
+        "VERSION=10.3.0",
+    );
+    expect(
+        &lacking(radeon(System::Linux), &["gfx1100"]),
+        CODE,
+        "has one.",
+    );
+    expect(
+        &lacking(radeon(System::Windows), &["gfx1030"]),
+        CODE,
+        "has one.",
+    );
+
+    let mut overridden = lacking(radeon(System::Linux), &["gfx1031"]);
+    overridden.listing.gpus[0].arch = "gfx1030".into();
+    overridden
+        .variables
+        .0
+        .insert(OVERRIDE.into(), "10.3.0".into());
+    expect(&overridden, CODE, "unset HSA_OVERRIDE_GFX_VERSION");
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use rocm_hip_sys::rtc::temporary::{self, Folder};
 
 use super::record::{Cause, Facts};
+use crate::driver::System;
 use crate::probe::{self, Ending, Probe};
+use crate::variables::DXG_DETECTION;
 
 pub fn find_cause(facts: &Facts, limit: Duration) -> Option<Cause> {
     if facts.is_ready() {
@@ -30,10 +32,16 @@ pub fn find_cause(facts: &Facts, limit: Duration) -> Option<Cause> {
         .or_else(|| variables(facts, &Probe::CompileKernel, limit))
 }
 
-/// The fewest variables without which `probe` succeeds.
 fn variables(facts: &Facts, probe: &Probe, limit: Duration) -> Option<Cause> {
+    let mut suspects = facts.variables.suspects();
+    // Without it, HIP on WSL 2 starts only because it looks for no GPU.
+    suspects.retain(|&name| name != DXG_DETECTION || facts.driver.system != System::Wsl);
+    guilty_among(suspects, probe, limit).map(Cause::Variables)
+}
+
+/// The fewest of these variables without which `probe` succeeds.
+pub fn guilty_among(mut guilty: Vec<&str>, probe: &Probe, limit: Duration) -> Option<Vec<String>> {
     let works_without = |names: &[&str]| probe::ask(probe, names, limit).1.is_ok();
-    let mut guilty = facts.variables.suspects();
     // A fault that comes and goes must not be blamed on a variable.
     if guilty.is_empty() || !works_without(&guilty) || works_without(&[]) {
         return None;
@@ -48,9 +56,7 @@ fn variables(facts: &Facts, probe: &Probe, limit: Duration) -> Option<Cause> {
             guilty = others;
         }
     }
-    Some(Cause::Variables(
-        guilty.into_iter().map(str::to_owned).collect(),
-    ))
+    Some(guilty.into_iter().map(str::to_owned).collect())
 }
 
 fn temp_dir() -> Option<Cause> {

@@ -6,15 +6,27 @@ use std::time::Duration;
 
 use super::listing::Listing;
 use super::record::Facts;
-use super::{experiments, tools};
+use super::{experiments, libraries, tools};
 use crate::driver::{Driver, System};
 use crate::gpu::Gpu;
 use crate::probe::{self, Answer, Ending, Probe};
+use crate::progress::Progress;
 use crate::search_result::Verdict;
 use crate::variables::{Variables, FILTERS};
 
 impl Facts {
-    pub fn gather(limit: Duration) -> Self {
+    pub fn gather(limit: Duration, is_full: bool) -> Self {
+        let progress = Progress::default();
+        let mut this = Self::of_runtime(limit, &progress);
+        this.is_full = is_full;
+        if this.cause.is_none() {
+            this.library_trials = libraries::try_all(&this, limit, &progress);
+        }
+        this
+    }
+
+    fn of_runtime(limit: Duration, progress: &Progress) -> Self {
+        let _step = progress.step("Trying HIP");
         let mut this = Self {
             listing: Listing::current(limit),
             variables: Variables::current(),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rocm_hip_sys::discover::Environment;
 
+use crate::driver::WslSupport;
 use crate::gpu::Gpu;
 use crate::probe::{self, Answer, Failure, Probe};
 use crate::search_result::Search;
@@ -16,6 +17,8 @@ pub struct Listing {
     pub search: Search,
     pub failure: Option<Failure>,
     pub gpus: Vec<Gpu>,
+    /// Only on WSL 2.
+    pub wsl_support: Option<WslSupport>,
 }
 
 impl Listing {
@@ -60,6 +63,7 @@ impl Listing {
                     }
                 }
                 Answer::Gpus(gpus) => this.gpus = gpus,
+                Answer::Wsl(support) => this.wsl_support = Some(support),
                 _ => {}
             }
         }

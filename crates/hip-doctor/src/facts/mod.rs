@@ -2,10 +2,11 @@
 
 mod experiments;
 mod gather;
+mod libraries;
 mod listing;
 mod overrides;
 mod record;
 mod tools;
 
 pub use listing::Listing;
-pub use record::{Cause, Facts};
+pub use record::{Cause, Facts, LibraryTrial};

@@ -7,8 +7,7 @@ use crate::variables::{override_for_node, OVERRIDE};
 impl Facts {
     /// Whether the runtime reads `HSA_OVERRIDE_GFX_VERSION_<node>`.
     pub fn can_override_one_gpu(&self) -> bool {
-        let hip = self.listing.search.installation.as_ref();
-        self.driver.system == System::Linux && hip.is_some_and(|hip| hip.release >= (6, 3))
+        self.driver.system == System::Linux && self.is_at_least((6, 3))
     }
 
     /// The name of the variable that overrides `gpu`, if one does.

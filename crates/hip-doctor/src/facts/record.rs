@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use rocm_hip_sys::gfx::releases::Release;
+
 use super::listing::Listing;
 use super::tools::Tool;
 use crate::driver::{Driver, System};
 use crate::gpu::Gpu;
 use crate::library_fit::Library;
-use crate::probe::{Failure, Step};
+use crate::library_trial::{Job, Obstacle, Status};
+use crate::probe::{Ending, Failure, Step};
 use crate::variables::Variables;
 
 #[derive(Clone, Default)]
@@ -23,6 +26,10 @@ pub struct Facts {
     /// Another runtime on this machine that lists more GPUs.
     pub better_runtime: Option<Listing>,
     pub libraries: Vec<Library>,
+    /// In the order of [`Job::ALL`], then of the GPUs.
+    pub library_trials: Vec<LibraryTrial>,
+    /// Whether the slow jobs were asked for.
+    pub is_full: bool,
     pub variables: Variables,
     pub tools: Vec<Tool>,
     pub driver: Driver,
@@ -45,7 +52,83 @@ pub enum Cause {
     Variables(Vec<String>),
 }
 
+/// One library on one GPU.
+#[derive(Clone)]
+pub struct LibraryTrial {
+    pub job: Job,
+    pub device: i32,
+    pub obstacles: Vec<Obstacle>,
+    /// Whether the job gave the right values.
+    pub has_passed: bool,
+    pub failure: Option<Failure>,
+    /// It succeeds once these are unset.
+    pub guilty_variables: Vec<String>,
+}
+
+impl LibraryTrial {
+    pub fn new(job: Job, device: i32, obstacles: Vec<Obstacle>) -> Self {
+        Self {
+            job,
+            device,
+            obstacles,
+            has_passed: false,
+            failure: None,
+            guilty_variables: Vec::new(),
+        }
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.obstacles.iter().any(Obstacle::is_fatal)
+    }
+
+    /// The failure, unless it is only that the bindings do not fit.
+    pub fn error(&self) -> Option<&Failure> {
+        self.failure
+            .as_ref()
+            .filter(|failure| failure.ending != Ending::OtherAbi)
+    }
+
+    pub fn status(&self) -> Status {
+        match self.obstacles.first() {
+            _ if self.has_passed => Status::Ok,
+            Some(Obstacle::NotBuilt { .. }) => Status::NoCode,
+            Some(Obstacle::Misdirected(_) | Obstacle::Incomplete { .. }) => Status::NoFiles,
+            Some(Obstacle::NoCache(_)) => Status::NoCache,
+            _ if self.error().is_some() => Status::Failed,
+            _ if self.failure.is_some() => Status::Untried,
+            _ => Status::Checked,
+        }
+    }
+}
+
 impl Facts {
+    pub fn library(&self, job: Job) -> Option<&Library> {
+        self.libraries
+            .iter()
+            .find(|library| library.name == job.name())
+    }
+
+    pub fn library_failures(&self) -> impl Iterator<Item = &LibraryTrial> {
+        self.library_trials
+            .iter()
+            .filter(|trial| trial.status().is_failure())
+    }
+
+    pub fn obstacles(&self) -> impl Iterator<Item = (&LibraryTrial, &Obstacle)> {
+        let trials = self.library_trials.iter();
+        trials.flat_map(|trial| {
+            trial
+                .obstacles
+                .iter()
+                .map(move |obstacle| (trial, obstacle))
+        })
+    }
+
+    pub fn is_at_least(&self, release: Release) -> bool {
+        let hip = self.listing.search.installation.as_ref();
+        hip.is_some_and(|hip| hip.release >= release)
+    }
+
     pub fn has_compiled(&self) -> bool {
         let got_further =
             |trial: &Option<Failure>| trial.iter().all(|failure| failure.step > Step::Compile);

@@ -1,6 +1,7 @@
 //! What a child does with HIP for each probe.
 
 use std::fs;
+use std::path::Path;
 use std::ptr::null_mut;
 
 use rocm_hip_sys::discover::Version;
@@ -8,7 +9,7 @@ use rocm_hip_sys::rtc::Program;
 use rocm_hip_sys::{self as hip, check, ErrorKind};
 
 use super::protocol::{Answer, Ending, Probe, Step, Tell, REFERENCE_ARCH};
-use super::test_kernel;
+use super::{hsa, library_jobs, test_kernel};
 use crate::gpu::Gpu;
 use crate::library_fit::Library;
 use crate::outcome::Fallible;
@@ -19,6 +20,7 @@ pub fn run(probe: &Probe, tell: Tell) {
         let ending = match error.downcast_ref().map(hip::Error::kind) {
             Some(ErrorKind::NoRuntime) => Ending::NoRuntime,
             Some(ErrorKind::NoHiprtc) => Ending::NoHiprtc,
+            Some(ErrorKind::AbiMismatch) => Ending::OtherAbi,
             _ => Ending::Error,
         };
         (ending, error.to_string())
@@ -27,6 +29,12 @@ pub fn run(probe: &Probe, tell: Tell) {
 }
 
 fn steps(probe: &Probe, tell: Tell) -> Fallible<()> {
+    // Some releases get their libraries opened with the runtime, where one's crash would spoil every probe.
+    let library = match probe {
+        Probe::TryLibrary { job, .. } => Some(job.name()),
+        _ => None,
+    };
+    hip::library::declare_only(library.as_deref());
     let runtime = match probe {
         Probe::List {
             runtime: Some(file),
@@ -44,8 +52,11 @@ fn steps(probe: &Probe, tell: Tell) -> Fallible<()> {
         Probe::List { .. } => list(tell)?,
         Probe::Libraries => {
             for library in hip::library::known() {
-                tell(Answer::Library(Library::find(runtime, library.name())));
+                tell(Answer::Library(Library::find(runtime, library)));
             }
+        }
+        Probe::TryLibrary { job, devices, runs } => {
+            library_jobs::try_library(*job, devices, *runs, tell)?
         }
         Probe::Compile {
             source,
@@ -78,6 +89,10 @@ fn steps(probe: &Probe, tell: Tell) -> Fallible<()> {
 }
 
 fn list(tell: Tell) -> Fallible<()> {
+    let is_wsl = Path::new("/dev/dxg").exists();
+    if let Some(support) = is_wsl.then(hsa::wsl_support).flatten() {
+        tell(Answer::Wsl(support));
+    }
     let mut number = 0;
     // SAFETY: it writes one number.
     let status = unsafe { hip::hipRuntimeGetVersion(&mut number) };

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::child::kill_group;
+use super::confinement::confine;
 use super::protocol::{Answer, Ending, Failure, Probe, Step, MARK};
 
 const LONGEST_LINE: u64 = 16 << 20;
@@ -80,6 +81,9 @@ fn start(probe: &Probe, unset: &[&str], lines: SyncSender<String>) -> io::Result
     let mut command = this_program();
     for name in unset {
         command.env_remove(name);
+    }
+    if let Probe::TryLibrary { .. } = probe {
+        confine(&mut command);
     }
     command.arg("probe").arg(serde_json::to_string(probe)?);
     command

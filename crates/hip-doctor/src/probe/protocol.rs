@@ -4,8 +4,10 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use crate::driver::WslSupport;
 use crate::gpu::Gpu;
 use crate::library_fit::Library;
+use crate::library_trial::{Job, Obstacle};
 use crate::search_result::Search;
 
 /// Begins each answer. Every other line of a child is the runtime's.
@@ -19,6 +21,12 @@ pub enum Probe {
     List { runtime: Option<OsString> },
     /// Looks for ROCm's other libraries.
     Libraries,
+    /// Loads a library and looks for obstacles on `devices`. If `runs`, it also does its job there.
+    TryLibrary {
+        job: Job,
+        devices: Vec<i32>,
+        runs: bool,
+    },
     /// Compiles the test kernel for [`REFERENCE_ARCH`].
     CompileKernel,
     /// Compiles the test kernel for a GPU, runs it there and checks its values.
@@ -48,6 +56,8 @@ pub enum Ending {
     NotStarted,
     NoRuntime,
     NoHiprtc,
+    /// The bindings do not fit this version.
+    OtherAbi,
     Error,
     Crash,
     Hang,
@@ -79,7 +89,10 @@ pub enum Answer {
     /// From the runtime itself. Its files may not tell the patch number.
     Version(String),
     Gpus(Vec<Gpu>),
+    Wsl(WslSupport),
     Library(Library),
+    /// On the GPU with this index.
+    Obstacle(i32, Obstacle),
     /// The warnings of a compilation that succeeded.
     Log(String),
     Ends(Result<(), (Ending, String)>),

@@ -5,6 +5,7 @@ use std::env;
 use rocm_hip_sys::gfx::{self, Processor};
 use rocm_hip_sys::{topology, Device};
 
+use super::fault::{Evidence, Fault};
 use super::gpus;
 
 const FILTERS: [&str; 3] = [
@@ -59,7 +60,7 @@ pub fn with_ways_out(
     gpu: &Device,
     archs: &[String],
     lacking: &[&Device],
-) -> String {
+) -> Fault {
     let mut ways = Vec::new();
     ways.extend(hiding(lacking));
     ways.extend(overriding(gpu, archs));
@@ -67,11 +68,15 @@ pub fn with_ways_out(
         ways.push("use hipBLAS, which serves more GPUs".to_owned());
     }
     ways.push(installing(product, gpu));
-    format!(
-        "{fault}{}. To go on, {}.",
-        what_it_has(archs),
-        ways.join(", or ")
-    )
+    let (has, ways) = (what_it_has(archs), ways.join(", or "));
+    Fault {
+        message: format!("{fault}{has}. To go on, {ways}."),
+        evidence: Evidence::NotBuilt {
+            product: product.title,
+            gpu: gpu.index(),
+            archs: archs.to_vec(),
+        },
+    }
 }
 
 fn hiding(lacking: &[&Device]) -> Option<String> {

@@ -11,6 +11,13 @@ pub fn of_miopen(status: c_int) -> Option<String> {
     if status != INTERNAL_ERROR && status != UNKNOWN_ERROR {
         return None;
     }
+    Some(format!(
+        "{}. Set MIOPEN_CUSTOM_CACHE_DIR and MIOPEN_USER_DB_PATH to a folder that it can write to",
+        miopen_cache_fault()?
+    ))
+}
+
+pub fn miopen_cache_fault() -> Option<String> {
     let home = env::var_os(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
     for (variable, usual) in [
         ("MIOPEN_CUSTOM_CACHE_DIR", ".cache/miopen"),
@@ -22,10 +29,7 @@ pub fn of_miopen(status: c_int) -> Option<String> {
             continue;
         };
         if let Err(error) = try_writing_below(&dir) {
-            return Some(format!(
-                "MIOpen cannot write to {dir:?}: {error}. Set MIOPEN_CUSTOM_CACHE_DIR and \
-                 MIOPEN_USER_DB_PATH to a folder that it can write to"
-            ));
+            return Some(format!("MIOpen cannot write to {dir:?}: {error}"));
         }
     }
     None
@@ -45,23 +49,27 @@ fn try_writing_below(dir: &Path) -> std::io::Result<()> {
 /// Ranks on one machine exchange data through /dev/shm, unless their GPUs can reach each other.
 pub fn of_rccl(status: c_int) -> Option<String> {
     const SYSTEM_ERROR: c_int = 2;
-    /// Two GPUs need more than 64 MiB, and have enough with this.
-    const ENOUGH_MEBIBYTES: u64 = 1024;
     const FIX: &str =
         "In Docker, pass --shm-size=1g or --ipc=host; or set NCCL_SHM_DISABLE=1, which is slower";
 
     if status != SYSTEM_ERROR {
         return None;
     }
+    Some(format!("{}. {FIX}", shared_memory_fault()?))
+}
+
+pub fn shared_memory_fault() -> Option<String> {
+    /// Two GPUs need more than 64 MiB, and have enough with this.
+    const ENOUGH_MEBIBYTES: u64 = 1024;
+
     if let Err(error) = try_writing_below("/dev/shm".as_ref()) {
         return Some(format!(
-            "RCCL needs /dev/shm, which cannot be written: {error}. {FIX}"
+            "RCCL needs /dev/shm, which cannot be written: {error}"
         ));
     }
     let size = shared_memory_size()? >> 20;
-    (size < ENOUGH_MEBIBYTES).then(|| {
-        format!("/dev/shm has only {size} MiB, which RCCL is likely to have filled. {FIX}")
-    })
+    (size < ENOUGH_MEBIBYTES)
+        .then(|| format!("/dev/shm has only {size} MiB, which RCCL is likely to fill"))
 }
 
 /// The last mount there counts, as in `shm /dev/shm tmpfs rw,size=65536k 0 0`.

@@ -8,6 +8,7 @@ use rocm_hip_sys::{hipModuleLoadData, hipModuleUnload, hipSetDevice, hipSuccess,
 
 use super::advice::{self, Product};
 use super::fat_binary::FatBinary;
+use super::fault::Fault;
 
 pub struct Code {
     library: Library,
@@ -32,7 +33,7 @@ impl Code {
     }
 
     /// For each of `gpus`, what is wrong.
-    pub fn faults(&self, product: Product, gpus: &[Device]) -> Vec<Option<String>> {
+    pub fn faults(&self, product: Product, gpus: &[Device]) -> Vec<Option<Fault>> {
         let mut lacking = Vec::new();
         for gpu in gpus {
             if !self.names(gpu) && !self.hip_accepts(gpu) {

@@ -4,7 +4,9 @@ mod advice;
 mod causes;
 mod code;
 mod fat_binary;
+mod fault;
 mod gpus;
+pub mod inspection;
 mod needs;
 mod part;
 mod tensile;
@@ -15,9 +17,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rocm_hip_sys::library::Guard;
 use rocm_hip_sys::{Error, ErrorKind};
 
+use fault::OFF_SWITCH;
 use part::Part;
-
-const OFF_SWITCH: &str = "ROCM_LIBS_SYS_NO_GPU_CHECK";
 
 /// The guard of one library.
 #[derive(Debug)]
@@ -84,7 +85,7 @@ impl Guard for Support {
 
     fn cause_of(&self, status: c_int) -> Option<String> {
         match self.title {
-            "hipBLASLt" => part::HIPBLASLT_DATA.fault_on(gpus::current()?),
+            "hipBLASLt" => Some(part::HIPBLASLT_DATA.fault_on(gpus::current()?)?.message),
             "MIOpen" => causes::of_miopen(status),
             "RCCL" => causes::of_rccl(status),
             _ => None,
@@ -94,7 +95,7 @@ impl Guard for Support {
 
 fn check(parts: &[&'static Part], device: c_int) -> Result<(), Error> {
     for part in parts.iter().filter(|_| !is_off()) {
-        if let Some(fault) = part.fault_on(device) {
+        if let Some(fault) = part.fault_on(device).map(|fault| fault.message) {
             let message =
                 format!("{fault} If it works all the same, {OFF_SWITCH}=1 turns this check off.");
             return Err(Error::new(ErrorKind::UnsupportedGpu, message));

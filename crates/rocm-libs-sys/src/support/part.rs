@@ -1,12 +1,14 @@
 //! The pieces of ROCm's libraries that are built for particular GPUs, each judged at its first need.
 
 use std::ffi::c_int;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use rocm_hip_sys::Library;
 
 use super::advice::Product;
 use super::code::Code;
+use super::fault::Fault;
 use super::{gpus, tensile};
 
 pub struct Part {
@@ -16,7 +18,7 @@ pub struct Part {
     /// Where its files lie. Without this, it is the code inside the library.
     data: Option<&'static tensile::Layout>,
     /// For each GPU, what is wrong. It is empty if nothing can be told.
-    faults: OnceLock<Vec<Option<String>>>,
+    faults: OnceLock<Vec<Option<Fault>>>,
 }
 
 const fn code(title: &'static str, library: &'static str, bundle: &'static str) -> Part {
@@ -58,7 +60,7 @@ static ALL: [&Part; 7] = [
 
 /// Whether a part that has been judged fails `device`. It is quick, and judges nothing.
 pub fn has_any_fault(device: c_int) -> bool {
-    let fails = |faults: &Vec<Option<String>>| matches!(faults.get(device as usize), Some(Some(_)));
+    let fails = |faults: &Vec<Option<Fault>>| matches!(faults.get(device as usize), Some(Some(_)));
     ALL.iter().any(|part| part.faults.get().is_some_and(fails))
 }
 
@@ -67,7 +69,7 @@ impl Part {
         self.faults().iter().any(Option::is_some)
     }
 
-    pub fn fault_on(&self, device: c_int) -> Option<String> {
+    pub fn fault_on(&self, device: c_int) -> Option<Fault> {
         let fault = self.faults().get(device as usize)?.clone()?;
         match self.data {
             // The library has not looked for its files yet, and the program may have named others since.
@@ -76,7 +78,13 @@ impl Part {
         }
     }
 
-    fn faults(&self) -> &[Option<String>] {
+    /// The index of its files for `device`, if it has files.
+    pub fn index_on(&self, device: c_int) -> Option<PathBuf> {
+        let (layout, gpu) = (self.data?, gpus::listed().ok()?.get(device as usize)?);
+        tensile::index_of(layout, self.open()?, gpu)
+    }
+
+    fn faults(&self) -> &[Option<Fault>] {
         // Judging takes the loader's lock, under which no other lock should be awaited.
         self.faults.get().unwrap_or_else(|| {
             let faults = self.judge();
@@ -84,13 +92,16 @@ impl Part {
         })
     }
 
-    fn judge(&self) -> Vec<Option<String>> {
-        let library = rocm_hip_sys::load().and_then(|hip| hip.open_library(self.library));
-        let faults = library.ok().and_then(|library| self.judge_in(library));
+    fn judge(&self) -> Vec<Option<Fault>> {
+        let faults = self.open().and_then(|library| self.judge_in(library));
         faults.unwrap_or_default()
     }
 
-    fn judge_in(&self, library: Library) -> Option<Vec<Option<String>>> {
+    fn open(&self) -> Option<Library> {
+        rocm_hip_sys::load().ok()?.open_library(self.library).ok()
+    }
+
+    fn judge_in(&self, library: Library) -> Option<Vec<Option<Fault>>> {
         match self.data {
             Some(layout) => tensile::faults(layout, self.product, library),
             None => Some(Code::of(library)?.faults(self.product, gpus::listed().ok()?)),

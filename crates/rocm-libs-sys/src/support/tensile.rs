@@ -8,6 +8,7 @@ use rocm_hip_sys::{Device, Library};
 
 use super::advice::{self, Product};
 use super::code::Code;
+use super::fault::{Evidence, Fault};
 use super::gpus;
 
 /// How a library finds its kernels.
@@ -44,8 +45,8 @@ struct Index {
     path: PathBuf,
 }
 
-/// For each GPU, what is wrong. `None` for a layout that is not known.
-pub fn faults(layout: &Layout, product: Product, library: Library) -> Option<Vec<Option<String>>> {
+/// Every index where `library` looks. `None` for a layout that is not known.
+fn indices(layout: &Layout, library: Library) -> Option<Vec<Index>> {
     let loaded_as = library.loaded_as();
     let named = env::var_os(layout.variable).map(PathBuf::from);
     let bases = match &named {
@@ -57,10 +58,21 @@ pub fn faults(layout: &Layout, product: Product, library: Library) -> Option<Vec
         is_known |= find_indices(base, &mut indices, true);
     }
     let is_in_wheel = loaded_as.to_string_lossy().contains("_rocm_sdk_");
-    if !is_known && named.is_none() && !is_in_wheel {
-        return None;
-    }
+    (is_known || named.is_some() || is_in_wheel).then_some(indices)
+}
 
+pub fn index_of(layout: &Layout, library: Library, gpu: &Device) -> Option<PathBuf> {
+    Some(
+        index_for(gpu, &indices(layout, library)?, library)?
+            .path
+            .clone(),
+    )
+}
+
+/// For each GPU, what is wrong. `None` for a layout that is not known.
+pub fn faults(layout: &Layout, product: Product, library: Library) -> Option<Vec<Option<Fault>>> {
+    let indices = indices(layout, library)?;
+    let named = env::var_os(layout.variable).map(PathBuf::from);
     let gpus = gpus::listed().ok()?;
     let (mut lacking, mut faults) = (Vec::new(), Vec::new());
     for gpu in gpus {
@@ -75,20 +87,26 @@ pub fn faults(layout: &Layout, product: Product, library: Library) -> Option<Vec
         let lack = || format!("{title} has no matrix kernels for {}", advice::named(gpu));
         faults.push(match (index_for(gpu, &indices, library), &named) {
             (Some(index), _) if has_kernels(&index.path) => None,
-            (Some(index), _) => Some(format!(
-                "{}: the files that {:?} lists are missing. Reinstall {title}{}.",
-                lack(),
-                index.path,
-                named
-                    .as_ref()
-                    .map(|_| format!(", or unset {variable}"))
-                    .unwrap_or_default()
-            )),
-            (None, Some(named)) => Some(format!(
+            (Some(index), _) => Some(Fault {
+                evidence: Evidence::Incomplete,
+                message: format!(
+                    "{}: the files that {:?} lists are missing. Reinstall {title}{}.",
+                    lack(),
+                    index.path,
+                    named
+                        .as_ref()
+                        .map(|_| format!(", or unset {variable}"))
+                        .unwrap_or_default()
+                ),
+            }),
+            (None, Some(named)) => Some(Fault {
+                evidence: Evidence::Misdirected(variable),
+                message: format!(
                 "{} in {named:?}, which {variable} names{}. Unset that variable, or correct it.",
                 lack(),
                 advice::what_it_has(&archs)
-            )),
+            ),
+            }),
             (None, None) => Some(advice::with_ways_out(
                 lack(),
                 product,

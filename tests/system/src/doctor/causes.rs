@@ -188,11 +188,13 @@ fn libraries_that_do_not_fit() -> Result<()> {
     exits(&mut doctor()?, 0)?
         .says("hipblas was built for ANOTHER HIP")?
         .says("hipfft does NOT load")?
-        .says("hiprand fits this HIP: lib/libhiprand.so.1")?
+        // Its file fits, and has no function.
+        .says("hiprand FAILS on GPU 0: lib/libhiprand.so.1")?
         .says("not installed: hipblaslt, rocblas, hipsparse")?
         .says("libamdhip64.so.5")?;
     let report = json(&mut doctor()?)?;
     ensure!(codes(&report["notes"]) == ["no_headers", "library_mismatch", "library_broken"]);
     ensure!(report["libraries"][0]["state"] == "other_runtime");
+    ensure!(report["libraries"][4]["state"] == "fits");
     Ok(())
 }

@@ -4,8 +4,10 @@ mod causes;
 mod compile;
 mod env;
 mod inspect;
+mod libraries;
 mod mocked;
 mod report;
+mod wsl;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -29,6 +31,8 @@ pub fn tests() -> Vec<Test> {
         report::tests(),
         mocked::tests(),
         causes::tests(),
+        libraries::tests(),
+        wsl::tests(),
         env::tests(),
         inspect::tests(),
         compile::tests(),

@@ -166,13 +166,25 @@ fn install_and_run_doctor(arguments: &[&str]) -> Result<()> {
 }
 
 fn the_doctor_installs_from_the_package() -> Result<()> {
-    let Packaged { hip, doctor, .. } = &*packaged()?;
-    // With the unpacked package in place of that of crates.io, in the lock file too.
-    let patch = format!("--config=patch.crates-io.rocm-hip-sys.path={hip:?}");
+    let Packaged {
+        hip,
+        libraries,
+        doctor,
+        ..
+    } = &*packaged()?;
+    // With the unpacked packages in place of those of crates.io, in the lock file too.
+    let [hip, libraries] = [("rocm-hip-sys", hip), ("rocm-libs-sys", libraries)]
+        .map(|(name, path)| format!("--config=patch.crates-io.{name}.path={path:?}"));
     cargo_in(doctor)
-        .args(["update", "rocm-hip-sys", &patch])
+        .args(["update", "rocm-hip-sys", "rocm-libs-sys", &hip, &libraries])
         .succeeds()?;
-    install_and_run_doctor(&["install", "--path", &doctor.to_string_lossy(), &patch])
+    install_and_run_doctor(&[
+        "install",
+        "--path",
+        &doctor.to_string_lossy(),
+        &hip,
+        &libraries,
+    ])
 }
 
 fn the_doctor_installs_from_git() -> Result<()> {
