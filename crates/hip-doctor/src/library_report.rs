@@ -38,13 +38,12 @@ pub fn table(screen: &mut Screen, facts: &Facts) {
         }
     }
     if trials.iter().any(|trial| trial.status() == Status::Checked) {
-        screen.row(
-            "",
-            match facts.is_full {
-                false => "checked: it loads and shows no fault; --full also runs its job",
-                true => "checked: not run, since RCCL's file of settings names an address",
-            },
-        );
+        let legend = if facts.is_full {
+            "checked: not run, since RCCL's file of settings names an address"
+        } else {
+            "checked: it loads and shows no fault; --full also runs its job"
+        };
+        screen.row("", legend);
     }
 }
 

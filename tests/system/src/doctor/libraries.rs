@@ -102,7 +102,7 @@ fn misplaced_and_incomplete_matrix_kernels() -> Result<()> {
     let dir = tempfile::tempdir()?;
     let all = downloads::fetch(BLAS)?
         .library_dir()
-        .join("rocblas/library");
+        .join("rocblas/4.4.1/library");
     let doctor = |folder: &Path| -> Result<Command> {
         let mut command = on(BLAS, "gfx908")?;
         command.env(TENSILE_PATH, folder);
@@ -110,6 +110,7 @@ fn misplaced_and_incomplete_matrix_kernels() -> Result<()> {
     };
     let link = |name: &str, is_left_out: fn(&str) -> bool| -> Result<_> {
         let folder = dir.path().join(name);
+        fs::create_dir(&folder)?;
         for entry in fs::read_dir(&all)? {
             let entry = entry?;
             if !is_left_out(&entry.file_name().to_string_lossy()) {

@@ -152,10 +152,11 @@ fn no_permission() -> Result<()> {
 
 fn gpus_that_the_runtime_cannot_use() -> Result<()> {
     exits(&mut on("5.7", "gfx1201,gfx908,gfx1031")?, 0)?
-        .says("right values on GPU 0.")?
-        .says("[gpu_not_listed] The driver lists a gfx1201, but")?
-        .says("[launch_failed] Running a kernel on GPU 1 (gfx1031)")?
-        .says("export HSA_OVERRIDE_GFX_VERSION=10.3.0")?;
+        .says("right values on GPU 0, GPU 1.")?
+        .says("[gpu_not_listed] The driver lists a gfx1201, but")?;
+    let dir = tempfile::tempdir()?;
+    exits(&mut super::mocked::with_fault(dir.path(), "modules")?, 1)?
+        .says("[launch_failed] Running a kernel on GPU 0 (gfx908)")?;
     Ok(())
 }
 
