@@ -54,6 +54,8 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("software_gpu", software_gpu::tests()),
         Suite::slow("installed", software_gpu::installed::tests()).building_in("installed"),
         Suite::by_name_only("every_gpu", instructions::on_every_gpu()),
+        Suite::by_name_only("every_gpu", library_jobs::on_every_gpu()),
+        Suite::by_name_only("every_gpu", cubecl::on_every_gpu()).building_in("cubecl"),
         Suite::by_name_only("burn", burn::tests()).building_in("burn"),
     ]))
 }

@@ -32,19 +32,24 @@ pub fn tests() -> Vec<Test> {
         ["6.4", "7.2"],
         kernel_with_nix_variables,
     ));
-    tests.extend(tests![
-        own_suite_passes,
-        kernel_with_an_override,
-        hip_5_gives_one_error
-    ]);
+    tests.extend(tests![kernel_with_an_override, hip_5_gives_one_error]);
     tests.extend(Test::for_each(
         "cubecl_hip_0_6_compiles",
         [43484, 98765],
         cubecl_hip_0_6_compiles,
     ));
+    tests.extend(Test::for_each(
+        "own_suite_passes",
+        ["gfx1100"],
+        own_suite_passes,
+    ));
     tests.extend(selection::tests());
     tests.extend(interface::tests());
     tests
+}
+
+pub fn on_every_gpu() -> Vec<Test> {
+    Test::for_each("cubecl", ["gfx908"], own_suite_passes)
 }
 
 fn kernel(name: &str) -> Result<()> {

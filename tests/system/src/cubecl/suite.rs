@@ -13,12 +13,18 @@ use super::project::Project;
 /// Without those that CubeCL marks `#[ignore]`.
 const TESTS: usize = 324;
 
-/// The others launch no kernel, mostly because they return early on a GPU without some feature.
-const DISPATCHING: usize = 266;
+/// How many tests launch a kernel, and how many of those are of matrix products. The others launch
+/// none, mostly because they return early on a GPU without some feature.
+fn launching(gpu: &str) -> (usize, usize) {
+    match gpu {
+        "gfx908" => (266, 0),
+        _ => (267, 1),
+    }
+}
 
 const LAUNCH: &str = "hipModuleLaunchKernel: Returned hipSuccess";
 
-pub fn own_suite_passes() -> Result<()> {
+pub fn own_suite_passes(gpu: &str) -> Result<()> {
     let release = downloads::fetch("7.2")?;
     let project = Project::of_repository("cubecl/kernel", 7)?;
     let program = build(&project, &release)?;
@@ -34,6 +40,7 @@ pub fn own_suite_passes() -> Result<()> {
     let outputs = run_each(&names, |name| {
         let mut run = release.on_software_gpu(&program)?;
         run.args(["--exact", name, "--nocapture"]);
+        run.env("GPU_MODEL_DEVICES", gpu);
         // CubeCL looks for its settings, and may keep caches, around the current folder.
         run.current_dir(project.dir());
         // Has HIP log each call of its API.
@@ -41,22 +48,25 @@ pub fn own_suite_passes() -> Result<()> {
         run.capture()
     })?;
 
-    let (mut passed, mut dispatching, mut failures) = (0, 0, Vec::new());
+    let (mut passed, mut launched, mut failures) = (0, (0, 0), Vec::new());
     for (name, output) in &outputs {
         let has_passed = output.status.success() && output.mentions("ok. 1 passed");
         if !has_passed {
             failures.push(format!("{name}: {output}"));
         }
         passed += usize::from(has_passed);
-        dispatching += usize::from(has_passed && output.mentions(LAUNCH));
+        if has_passed && output.mentions(LAUNCH) {
+            launched.0 += 1;
+            launched.1 += usize::from(name.contains("mma"));
+        }
     }
-    println!(
-        "CubeCL's suite: {passed} of {TESTS} pass, {dispatching} of them with a kernel launch"
-    );
+    let (kernels, matrices) = launched;
+    println!("CubeCL's suite on {gpu}: {passed} of {TESTS} pass, {kernels} with a kernel launch, {matrices} of those of matrix products");
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
+    let least = launching(gpu);
     ensure!(
-        dispatching >= DISPATCHING,
-        "only {dispatching} tests launch a kernel, not {DISPATCHING}"
+        kernels >= least.0 && matrices >= least.1,
+        "too few tests launch a kernel: expected {least:?}"
     );
     Ok(())
 }

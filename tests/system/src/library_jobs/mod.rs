@@ -44,7 +44,7 @@ const PROGRAMS: [(&str, &str); 7] = [
 ];
 
 pub fn tests() -> Vec<Test> {
-    let mut tests = Test::for_each("on_rocm_7", JOBS, on_rocm_7);
+    let mut tests = Test::for_each("on_rocm_7", JOBS, |job| on_rocm_7(job, "gfx908"));
     tests.extend(tests![
         the_blas_jobs_run_on_rocm_6,
         the_gemm_example_runs_on_rocm_6_and_7,
@@ -55,6 +55,21 @@ pub fn tests() -> Vec<Test> {
         an_absent_library_names_its_package_or_option,
     ]);
     tests.extend(other_gpus::tests());
+    tests
+}
+
+pub fn on_every_gpu() -> Vec<Test> {
+    let mut tests = Test::for_each("library_jobs::gfx1100", JOBS, |job| {
+        on_rocm_7(job, "gfx1100")
+    });
+    let families = ["gfx90a", "gfx942", "gfx1030", "gfx1151", "gfx1201"];
+    tests.extend(Test::for_each("blas_jobs", families, |gpu| {
+        counts(
+            &on("7.2-libs", gpu, "jobs")?.arg("blas::").succeeds()?,
+            3,
+            0,
+        )
+    }));
     tests
 }
 
@@ -109,9 +124,9 @@ fn counts(output: &Output, passed: usize, ignored: usize) -> Result<()> {
     output.says(&counts).map(drop)
 }
 
-fn on_rocm_7(job: &str) -> Result<()> {
-    let devices = if job.starts_with("rccl") { "2" } else { "1" };
-    let mut run = on("7.2-libs", devices, "jobs")?;
+fn on_rocm_7(job: &str, gpu: &str) -> Result<()> {
+    let devices = vec![gpu; if job.starts_with("rccl") { 2 } else { 1 }];
+    let mut run = on("7.2-libs", &devices.join(","), "jobs")?;
     counts(&run.args(["--exact", job]).succeeds()?, 1, 0)
 }
 
