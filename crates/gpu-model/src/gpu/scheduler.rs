@@ -87,7 +87,8 @@ impl Core {
 
     /// Takes groups in order, and runs them to their ends. One more starts in every round while there
     /// is room, so short groups run one at a time, and one that waits for a later one does not block it.
-    fn run(&mut self, launch: &Launch, next: &AtomicU64, mut after_round: impl FnMut()) {
+    /// `after_round` hears whether a group has outlasted its turn.
+    fn run(&mut self, launch: &Launch, next: &AtomicU64, mut after_round: impl FnMut(bool)) {
         let mut memory = Memory {
             global: View::new(&ADDRESS_SPACE, launch.device),
             local: Vec::new(),
@@ -113,7 +114,7 @@ impl Core {
                 is_idle &= flow == Flow::Asleep;
                 flow == Flow::End
             }));
-            after_round();
+            after_round(!resident.is_empty());
             if is_idle {
                 thread::sleep(REST);
             }
@@ -125,22 +126,22 @@ impl Core {
 pub fn run(launch: &Launch, cores: &mut Vec<Option<Core>>) {
     cores.resize_with(*HOST_CORES, || None);
     let (next, start) = (&AtomicU64::new(0), Instant::now());
-    let work = move |core: &mut Option<Core>, after_round: &mut dyn FnMut()| {
+    let work = move |core: &mut Option<Core>, after_round: &mut dyn FnMut(bool)| {
         let core = core.get_or_insert_with(|| Core::new(launch));
         crate::stop_on_panic(|| core.run(launch, next, after_round));
     };
     let mut cores = cores.iter_mut();
     let Some(own) = cores.next() else { return };
     thread::scope(|scope| {
-        work(own, &mut || {
-            if cores.len() == 0 || start.elapsed() < TIME_ALONE {
+        work(own, &mut |has_long_group| {
+            if cores.len() == 0 || !(has_long_group || start.elapsed() > TIME_ALONE) {
                 return;
             }
             let waiting = launch.groups.saturating_sub(next.load(Relaxed));
             for (core, _) in cores.by_ref().zip(0..waiting) {
                 // If the host refuses a thread, the others do its share.
                 let thread = thread::Builder::new().name("gpu-model core".into());
-                let _ = thread.spawn_scoped(scope, move || work(core, &mut || {}));
+                let _ = thread.spawn_scoped(scope, move || work(core, &mut |_| {}));
             }
         });
     });

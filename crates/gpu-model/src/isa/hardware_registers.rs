@@ -9,9 +9,12 @@ use crate::gpu::clock;
 
 // The numbers of the hardware registers.
 const MODE: u32 = 1;
+const PLACE_ON_GFX9: u32 = 4;
 const SH_MEM_BASES: u32 = 15;
+const DIE: u32 = 20;
 const FLAT_SCRATCH_LOW: u32 = 20;
 const FLAT_SCRATCH_HIGH: u32 = 21;
+const PLACE: u32 = 23;
 const SCHEDULING_MODE: u32 = 26;
 const SHADER_CYCLES: u32 = 29;
 const SHADER_CYCLES_HIGH: u32 = 30;
@@ -53,6 +56,9 @@ pub fn action(statement: &Statement) -> Option<Action> {
                 (SH_MEM_BASES, ..=11) => {
                     |_| ((LOCAL_APERTURE[0] >> 32) | (PRIVATE_APERTURE[0] >> 48)) as u32
                 }
+                // Every wave runs on the first compute unit. They have no slots there to report.
+                (PLACE_ON_GFX9, 9) | (PLACE, 10..) if field.shift >= 8 => |_| 0,
+                (DIE, 9) if statement.architecture.is_cdna3() => |_| 0,
                 (SHADER_CYCLES, 10 | 11) => |_| clock::system() as u32 & 0xf_ffff,
                 (SHADER_CYCLES, 12) => |_| clock::system() as u32,
                 (SHADER_CYCLES_HIGH, 12) => |_| (clock::system() >> 32) as u32,
@@ -121,6 +127,8 @@ mod tests {
 
     #[test]
     fn other_hardware_registers_are_refused() {
+        // The compute unit is known, but not the wave's slot in it.
+        assert!(is_modelled("s_getreg_b32 s0, 0x1a04"));
         assert!(!is_modelled("s_getreg_b32 s0, 0xf804"));
         assert!(!is_modelled("s_setreg_b32 0xf803, s0"));
     }

@@ -7,7 +7,7 @@ use std::arch::x86_64::{__m128i, _mm_movemask_epi8, _mm_packs_epi16, _mm_packs_e
 use std::ops::{Deref, DerefMut};
 
 pub const MAX_LANES: usize = 64;
-const HALF: usize = 32;
+pub const HALF: usize = 32;
 
 /// Compiles a function for the processors on which [`has_wide_vectors`] holds.
 macro_rules! for_wide_vectors {
@@ -45,7 +45,7 @@ impl Width {
 
     /// The first lane of each 32.
     #[inline(always)]
-    fn halves(self) -> impl Iterator<Item = usize> {
+    pub fn halves(self) -> impl Iterator<Item = usize> {
         (0..self.lanes() / HALF).map(|half| half % 2 * HALF)
     }
 

@@ -5,6 +5,7 @@ use super::atomic::Update;
 use super::local;
 use super::places::Space;
 use super::transfer::{self, Transfer};
+use super::transposed;
 use crate::isa::action::Action;
 use crate::isa::syntax::Statement;
 
@@ -29,6 +30,16 @@ pub fn action(space: Space, name: &str, statement: &Statement) -> Option<Action>
         ("store", "addtid_b32" | "dword_addtid") => {
             transfer("b32", first, by_lane(second))?.store()
         }
+        ("load", "tr_b64") => transposed::action(
+            transfer("b64", first, at(second, third))?.load()?,
+            first.vector()?,
+            8,
+        ),
+        ("load", "tr_b128") => transposed::action(
+            transfer("b128", first, at(second, third))?.load()?,
+            first.vector()?,
+            16,
+        ),
         ("load", size) if size.starts_with("lds_") || statement.flag("lds") => {
             let [.., per_lane, base] = *statement.operands else {
                 return None;

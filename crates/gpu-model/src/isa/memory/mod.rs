@@ -6,6 +6,7 @@
 mod address;
 mod atomic;
 mod buffer;
+mod copy;
 mod descriptor;
 mod flat;
 mod grid_barrier;
@@ -13,6 +14,7 @@ mod local;
 mod places;
 mod scalar;
 mod transfer;
+mod transposed;
 
 pub use descriptor::scratch_descriptor;
 

@@ -1,15 +1,12 @@
-//! Moves data between vector registers and memory.
+//! Loads and stores: which registers take part, and how a small value lies in one.
 
 use super::address::Address;
-use super::places::{Places, Window};
-use crate::isa::action::{Action, Memory};
-use crate::isa::lanes::{flag, lanes_of, Lanes, Width};
+use super::copy::{copy, Data, LOAD, STORE, WORD};
+use crate::isa::action::Action;
+use crate::isa::lanes::{flag, Lanes};
 use crate::isa::operand::Operand;
 use crate::isa::syntax::Statement;
-use crate::isa::wave::Wave;
 use std::sync::atomic::{fence, Ordering::SeqCst};
-
-const WORD: u32 = 4;
 
 /// The size of a lane's value, and how one of less than a word lies in its register.
 #[derive(Clone, Copy)]
@@ -106,37 +103,25 @@ impl Transfer {
                     fence(SeqCst);
                 }
                 let (addresses, work, staged) = divide(spare);
-                let (width, exec, size) = (wave.width, wave.exec(), self.size);
-                let places = self.address.places(wave, addresses);
-                for part in &self.parts {
-                    // The loaded words go straight into their registers.
-                    let mut vectors = std::mem::take(&mut wave.vectors);
-                    let registers =
-                        &mut vectors[part.first..][..size.bytes.div_ceil(WORD) as usize];
-                    let into = if size.bytes < WORD {
-                        std::slice::from_mut(staged)
+                let (size, places) = (self.size, self.address.places(wave, addresses));
+                for &Part { first, distance } in &self.parts {
+                    let data = if size.bytes < WORD {
+                        Data::Staged(staged)
                     } else {
-                        &mut *registers
+                        Data::Registers(first)
                     };
-                    read(
-                        places.moved(part.distance),
-                        size.bytes,
-                        wave,
-                        memory,
-                        work,
-                        into,
-                    );
+                    copy::<LOAD>(places.moved(distance), size.bytes, wave, memory, work, data);
                     if size.bytes < WORD {
                         let (shift, field) = size
                             .half
                             .map_or((0, u32::MAX), |shift| (shift, 0xffff << shift));
-                        let kept = !field & flag(self.keeps_other_half);
-                        staged.update(width, |lane, loaded| {
-                            ((size.extend(loaded) << shift) & field) | (registers[0][lane] & kept)
+                        let (old, kept) =
+                            (&wave.vectors[first], !field & flag(self.keeps_other_half));
+                        staged.update(wave.width, |lane, loaded| {
+                            ((size.extend(loaded) << shift) & field) | (old[lane] & kept)
                         });
-                        registers[0].assign(width, exec, staged);
+                        wave.write_active(first, staged);
                     }
-                    wave.vectors = vectors;
                 }
             },
         )
@@ -148,22 +133,14 @@ impl Transfer {
             move |wave, memory, spare| {
                 let (addresses, work, staged) = divide(spare);
                 let (size, places) = (self.size, self.address.places(wave, addresses));
-                for part in &self.parts {
-                    let vectors = std::mem::take(&mut wave.vectors);
-                    let mut from = &vectors[part.first..][..size.bytes.div_ceil(WORD) as usize];
+                for &Part { first, distance } in &self.parts {
+                    let mut data = Data::Registers(first);
                     if size.half == Some(16) {
-                        staged.set(wave.width, |lane| from[0][lane] >> 16);
-                        from = std::slice::from_ref(staged);
+                        let register = &wave.vectors[first];
+                        staged.set(wave.width, |lane| register[lane] >> 16);
+                        data = Data::Staged(staged);
                     }
-                    write(
-                        places.moved(part.distance),
-                        size.bytes,
-                        wave,
-                        memory,
-                        work,
-                        from,
-                    );
-                    wave.vectors = vectors;
+                    copy::<STORE>(places.moved(distance), size.bytes, wave, memory, work, data);
                 }
             },
         )
@@ -177,22 +154,22 @@ pub fn load_into_local_memory(size: &str, from: Address, to: Address) -> Option<
         #[inline(always)]
         move |wave, memory, spare| {
             let (addresses, work, staged) = divide(spare);
-            read(
+            copy::<LOAD>(
                 from.places(wave, addresses),
                 size.bytes,
                 wave,
                 memory,
                 work,
-                std::slice::from_mut(staged),
+                Data::Staged(staged),
             );
             staged.update(wave.width, |_, loaded| size.extend(loaded));
-            write(
+            copy::<STORE>(
                 to.places(wave, addresses),
                 WORD,
                 wave,
                 memory,
                 work,
-                std::slice::from_ref(staged),
+                Data::Staged(staged),
             );
         },
     )
@@ -205,162 +182,4 @@ pub fn divide(spare: &mut [Lanes]) -> (&mut [Lanes; 2], &mut [Lanes; 2], &mut La
         unreachable!("there are enough spare registers");
     };
     (addresses, work, data)
-}
-
-/// Each word is checked against the end of a buffer by itself. So if the end cuts through a lane's
-/// value, the access goes word by word. Gives the size of the pieces, and the first one's lanes.
-#[inline(always)]
-fn pieces(places: &Places, bytes: u32, wave: &Wave, flags: &mut Lanes) -> (u32, u64) {
-    let whole = places.with_room(bytes, wave, flags);
-    if whole != places.lanes && bytes > WORD {
-        let begun = places.with_room(WORD, wave, flags);
-        if begun != whole {
-            return (WORD, begun);
-        }
-    }
-    (bytes, whole)
-}
-
-/// Active lanes that are out of range get zero.
-#[inline(always)]
-fn read(
-    mut places: Places,
-    bytes: u32,
-    wave: &mut Wave,
-    memory: &mut Memory,
-    work: &mut [Lanes; 2],
-    into: &mut [Lanes],
-) {
-    let (width, (bytes, mut rest)) = (wave.width, pieces(&places, bytes, wave, &mut work[0]));
-    let mut chunks = into.chunks_mut(bytes.div_ceil(WORD) as usize).peekable();
-    while let Some(into) = chunks.next() {
-        let mut missed = wave.exec();
-        while let Some(window) = places.next_window(&mut rest, bytes, wave, memory, work) {
-            missed &= !window.lanes;
-            // SAFETY: the window's lanes have that many bytes.
-            unsafe {
-                match bytes {
-                    1 => gather::<u8, 1>(window, width, into),
-                    2 => gather::<u16, 1>(window, width, into),
-                    4 => gather::<u32, 1>(window, width, into),
-                    8 => gather::<u32, 2>(window, width, into),
-                    12 => gather::<u32, 3>(window, width, into),
-                    _ => gather::<u32, 4>(window, width, into),
-                }
-            }
-        }
-        if missed != 0 {
-            for register in into {
-                register.assign(width, missed, &Lanes::ZERO);
-            }
-        }
-        if chunks.peek().is_some() {
-            places = places.moved(WORD);
-            rest = places.with_room(WORD, wave, &mut work[0]);
-        }
-    }
-}
-
-#[inline(always)]
-fn write(
-    mut places: Places,
-    bytes: u32,
-    wave: &mut Wave,
-    memory: &mut Memory,
-    work: &mut [Lanes; 2],
-    from: &[Lanes],
-) {
-    let (width, (bytes, mut rest)) = (wave.width, pieces(&places, bytes, wave, &mut work[0]));
-    let mut chunks = from.chunks(bytes.div_ceil(WORD) as usize).peekable();
-    while let Some(from) = chunks.next() {
-        while let Some(window) = places.next_window(&mut rest, bytes, wave, memory, work) {
-            // SAFETY: the window's lanes have that many bytes.
-            unsafe {
-                match bytes {
-                    1 => scatter::<u8, 1>(window, width, from, |word| word as u8),
-                    2 => scatter::<u16, 1>(window, width, from, |word| word as u16),
-                    4 => scatter::<u32, 1>(window, width, from, |word| word),
-                    8 => scatter::<u32, 2>(window, width, from, |word| word),
-                    12 => scatter::<u32, 3>(window, width, from, |word| word),
-                    _ => scatter::<u32, 4>(window, width, from, |word| word),
-                }
-            }
-        }
-        if chunks.peek().is_some() {
-            places = places.moved(WORD);
-            rest = places.with_room(WORD, wave, &mut work[0]);
-        }
-    }
-}
-
-/// A lane's value as a single access, which no other thread of the host sees in part.
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-struct Unaligned<T>(T);
-
-/// # Safety
-/// The window's lanes have `WORDS` values of `T` each.
-#[inline(always)]
-unsafe fn gather<T: Copy + Into<u32>, const WORDS: usize>(
-    window: Window,
-    width: Width,
-    into: &mut [Lanes],
-) {
-    const RUN: usize = 8;
-    let into = &mut into[..WORDS];
-    // SAFETY: the caller's promise.
-    let value = |lane: usize| unsafe { window.pointer::<Unaligned<[T; WORDS]>>(lane).read() }.0;
-    let load = |into: &mut [Lanes], lane: usize| {
-        let words = value(lane);
-        for index in 0..WORDS {
-            into[index][lane] = words[index].into();
-        }
-    };
-    if window.lanes != width.all() {
-        return lanes_of(window.lanes).for_each(|lane| load(into, lane));
-    }
-    // Neighbouring lanes mostly read the same value or neighbouring ones.
-    let runs = window.offsets.as_chunks::<RUN>().0.iter().enumerate();
-    for (run, offsets) in runs.take(width.lanes() / RUN) {
-        let (first, start) = (offsets[0], run * RUN);
-        let spaced = |step: usize| {
-            *offsets == std::array::from_fn(|index| first.wrapping_add((index * step) as u32))
-        };
-        if spaced(0) {
-            let words = value(start);
-            for index in 0..WORDS {
-                into[index][start..][..RUN].fill(words[index].into());
-            }
-        } else if WORDS == 1 && spaced(size_of::<T>()) {
-            // SAFETY: these are the values of the run's lanes.
-            let values = unsafe { window.pointer::<Unaligned<[T; RUN]>>(start).read() }.0;
-            for index in 0..RUN {
-                into[0][start + index] = values[index].into();
-            }
-        } else {
-            (start..start + RUN).for_each(|lane| load(into, lane));
-        }
-    }
-}
-
-/// # Safety
-/// As for [`gather`].
-#[inline(always)]
-unsafe fn scatter<T: Copy, const WORDS: usize>(
-    window: Window,
-    width: Width,
-    from: &[Lanes],
-    narrow: impl Fn(u32) -> T,
-) {
-    let from = &from[..WORDS];
-    let store = |lane: usize| {
-        let words: [T; WORDS] = std::array::from_fn(|index| narrow(from[index][lane]));
-        // SAFETY: the caller's promise.
-        unsafe { window.pointer::<Unaligned<_>>(lane).write(Unaligned(words)) }
-    };
-    if window.lanes == width.all() {
-        (0..width.lanes()).for_each(store);
-    } else {
-        lanes_of(window.lanes).for_each(store);
-    }
 }

@@ -91,8 +91,15 @@ pub fn operation(mnemonic: &str) -> Option<Operation> {
         "ffbh_u32" | "clz_i32_u32" => words(|a, _, _| found(a.leading_zeros())),
         "ffbl_b32" | "ctz_i32_b32" => words(|a, _, _| found(a.trailing_zeros())),
         "ffbh_i32" | "cls_i32" => words(|a, _, _| found(a.leading_zeros().max(a.leading_ones()))),
-        "alignbit_b32" => words(|high, low, bits| (join(high, low) >> (bits % 32)) as u32),
-        "alignbyte_b32" => words(|high, low, bytes| (join(high, low) >> (8 * (bytes % 4))) as u32),
+        // The amount can be either half of its register.
+        "alignbit_b32" => Operation {
+            sources: [U32, U32, U16],
+            ..words(|high, low, bits| (join(high, low) >> (bits % 32)) as u32)
+        },
+        "alignbyte_b32" => Operation {
+            sources: [U32, U32, U16],
+            ..words(|high, low, bytes| (join(high, low) >> (8 * (bytes % 4))) as u32)
+        },
         "perm_b32" => words(
             #[inline(always)]
             |high, low, selectors| permute(high, low, selectors),

@@ -111,6 +111,12 @@ fn float8(name: &str, architecture: Architecture) -> Option<Operation> {
                 ..Operation::new([F32; 3], U16, lane)
             }
         }
+        ["sr", to, "f32"] => {
+            let to = format(to)?;
+            Operation::new([F32, U32, U32], U32, move |a, b, _| {
+                to.stochastic(float(a), b as u32).into()
+            })
+        }
         _ => return None,
     })
 }
@@ -134,6 +140,9 @@ mod tests {
     #[test]
     fn results() {
         assert_results(&[
+            // 1.0625 lies halfway between two numbers of `fp8`.
+            ("gfx1201: v_mov_b32 v2, -1; v_cvt_sr_fp8_f32 v2, 0x3f880000, 0x7fffffff op_sel:[0,0,1,0]", 0xffff_38ff),
+            ("gfx1201: v_cvt_sr_fp8_f32 v2, 0x3f880000, 0x80000000 op_sel:[0,0,0,1]", 0x39_0000),
             ("v_cvt_i32_f32 v2, -2.5", 0xffff_fffe),
             ("v_cvt_u32_f32 v2, -2.5", 0),
             ("v_cvt_i32_f32 v2, 0x7f800000", 0x7fff_ffff),

@@ -67,6 +67,13 @@ fn step(name: &str, statement: &Statement) -> Option<Step> {
         sources.push(Source::new(operand, format, field, operation.follows_mode));
     }
     let destination = match result {
+        // These have the number of a byte in the last two entries.
+        Some(operand) if name.starts_with("cvt_sr_") => {
+            let mut destination = Destination::new(operand, &operation, statement)?;
+            (destination.field, destination.unused) =
+                (Field::byte(halves[2] + 2 * halves[3]), Unused::Preserved);
+            Some(destination)
+        }
         Some(operand) => Some(destination(operand, &operation, statement, halves[3])?),
         None => None,
     };

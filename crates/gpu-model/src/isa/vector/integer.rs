@@ -3,6 +3,7 @@
 use super::format::Format::{self, I16, I32, I64, U16, U32, U64};
 use super::format::Typed;
 use super::operation::{MaskInput, Operation, Row};
+use crate::isa::lanes::join;
 
 /// The operations that exist for several widths and signs.
 pub fn operation(name: &str, format: Format) -> Option<Operation> {
@@ -66,8 +67,12 @@ pub fn irregular(mnemonic: &str) -> Option<Operation> {
         // The output bit is bit 64 of the exact result.
         "mad_u64_u32" | "mad_co_u64_u32" => {
             Operation::dense_with_bits::<(u64, bool)>([U32, U32, U64], |a, b, c: u64, _| {
-                let sum = (u64::from(a as u32) * u64::from(b as u32)).wrapping_add(c);
-                (sum, sum < c)
+                let product = u64::from(a as u32) * u64::from(b as u32);
+                let low = (product as u32).wrapping_add(c as u32);
+                // The product's high word is never all ones, so it has room for the carry.
+                let high = (product >> 32) as u32 + u32::from(low < c as u32);
+                let sum = high.wrapping_add((c >> 32) as u32);
+                (join(sum, low), sum < high)
             })
         }
         "mad_i64_i32" | "mad_co_i64_i32" => {

@@ -6,7 +6,7 @@
 
 use super::format::{Format, Typed};
 use crate::isa::lanes::{
-    flag, for_wide_vectors, has_lane, has_wide_vectors, join, lanes_of, Lanes, Width,
+    flag, for_wide_vectors, has_lane, has_wide_vectors, join, lanes_of, Lanes, Width, HALF,
 };
 
 /// From three sources and the lane's input bit, to its result and its output bit.
@@ -158,17 +158,22 @@ for_wide_vectors! {
         Box::new(move |width, inputs, [low, high, flags]| {
             // A copy, which the compiler knows that the stores leave alone.
             let (row, Inputs { words: [a, b, c], bits }) = (row, *inputs);
-            for lane in 0..width.lanes() {
-                let value = |[low, high]: [&Lanes; 2]| join(high[lane], low[lane]);
-                let (result, bit) = row(value(a), value(b), value(c), has_lane(bits, lane));
-                if let Some(format) = R::RESULT {
-                    low[lane] = result as u32;
-                    if format.width() == 64 {
-                        high[lane] = (result >> 32) as u32;
+            for start in width.halves() {
+                let bits = (bits >> start) as u32;
+                for index in 0..HALF {
+                    let lane = start + index;
+                    let value = |[low, high]: [&Lanes; 2]| join(high[lane], low[lane]);
+                    let bit = (bits >> index) & 1 != 0;
+                    let (result, bit) = row(value(a), value(b), value(c), bit);
+                    if let Some(format) = R::RESULT {
+                        low[lane] = result as u32;
+                        if format.width() == 64 {
+                            high[lane] = (result >> 32) as u32;
+                        }
                     }
-                }
-                if R::HAS_BIT {
-                    flags[lane] = flag(bit);
+                    if R::HAS_BIT {
+                        flags[lane] = flag(bit);
+                    }
                 }
             }
         })

@@ -135,6 +135,22 @@ impl Float8 {
         f32::from_bits(size.to_bits() | ((bits & 0x80) << 24))
     }
 
+    /// Adds the high bits of `random` to those that rounding drops, and then drops them.
+    pub fn stochastic(self, value: f32, random: u32) -> u32 {
+        if !value.is_finite() {
+            return self.nearest(value);
+        }
+        let binade = f32::from_bits(value.to_bits() & INFINITY);
+        let step = f64::from(
+            self.smallest()
+                .max(binade / (1 << self.fraction_width) as f32),
+        );
+        let chance = f64::from(random >> (9 + self.fraction_width))
+            / f64::from(1 << (23 - self.fraction_width));
+        let size = (f64::from(value.abs()) / step + chance).floor() * step;
+        self.nearest((size as f32).copysign(value))
+    }
+
     pub fn nearest(self, value: f32) -> u32 {
         let ([largest, overflow, nan], size) = (self.limits(), value.abs());
         let steps = size / self.smallest();
