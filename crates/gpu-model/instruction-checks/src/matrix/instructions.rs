@@ -156,7 +156,7 @@ fn radeon(target: &Target) -> Vec<Instruction> {
 impl Instruction {
     /// The lanes that hold element `k` of a row of A or a column of B, and which of their items it
     /// is. `line` counts through all blocks.
-    pub fn input_place(&self, line: usize, k: usize) -> (Vec<usize>, usize) {
+    pub fn input_place(&self, operand: usize, line: usize, k: usize) -> (Vec<usize>, usize) {
         let lines = self.size * self.blocks;
         if self.family == Family::Rdna3 {
             return ((line..self.lanes).step_by(lines).collect(), k);
@@ -164,7 +164,12 @@ impl Instruction {
         // Only half of a wide wave holds the smallest factors.
         let is_tiny = self.formats[0] == "i4" && self.depth >> usize::from(self.is_sparse) == 16;
         let items = self.depth * lines / if is_tiny { 32 } else { self.lanes };
-        (vec![line + lines * (k / items)], k % items)
+        let (lane, item) = (line + lines * (k / items), k % items);
+        if is_tiny && self.is_sparse && self.lanes == 64 && operand == 1 {
+            // B is twice as large, and so takes the other half too.
+            return (vec![lane + 32 * (item / 8)], item % 8);
+        }
+        (vec![lane], item)
     }
 
     /// The lane and the item of an element of the result.

@@ -111,7 +111,7 @@ fn multiply(instruction: &Instruction, module: &Module, rng: &mut Rng) -> Result
                 } else {
                     vec![0]
                 };
-                let (lanes, item) = instruction.input_place(line, start);
+                let (lanes, item) = instruction.input_place(operand, line, start);
                 for (index, &position) in kept.iter().enumerate() {
                     values[start + position] = random(formats[operand], rng);
                     let item = if is_sparse { item / 2 + index } else { item };

@@ -123,6 +123,7 @@ fn layout(result: Format, size: usize, depth: usize, blocks: usize) -> Layout {
         results: rows / across,
         items: depth * rows / LANES,
         parts: (0..LANES).step_by(rows).collect(),
+        is_folded: false,
     }
 }
 

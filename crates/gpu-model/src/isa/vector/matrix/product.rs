@@ -5,7 +5,7 @@
 
 use super::input::{Input, Sparsity};
 use crate::isa::action::Action;
-use crate::isa::lanes::{join, Lanes, Width};
+use crate::isa::lanes::{join, Lanes, Width, HALF};
 use crate::isa::operand::Operand;
 use crate::isa::vector::format::Format::{self, BF16, F16, F64, I32};
 use crate::isa::vector::small_floats::{nearest_bf16, nearest_f16, widen_bf16, widen_f16};
@@ -33,6 +33,8 @@ pub struct Layout {
     pub items: usize,
     /// How far from the first lanes each part of K lies.
     pub parts: Vec<usize>,
+    /// Whether the second half of a lane's items of B lies 32 lanes further on.
+    pub is_folded: bool,
 }
 
 /// Where a 16-bit result lies.
@@ -74,7 +76,11 @@ impl Product {
 
                 let stored = a.len() >> usize::from(self.sparsity.is_some());
                 self.inputs[0].unpack(wave, &mut a[..stored]);
-                self.inputs[1].unpack(wave, b);
+                let (near, far) = b.split_at_mut(b.len() >> usize::from(layout.is_folded));
+                self.inputs[1].unpack(wave, near);
+                for (near, far) in near.iter().zip(far) {
+                    far[..HALF].copy_from_slice(&near[HALF..]);
+                }
                 if let Some(sparsity) = self.sparsity {
                     sparsity.expand(wave, a);
                 }

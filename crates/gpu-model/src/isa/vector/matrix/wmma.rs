@@ -41,7 +41,7 @@ pub fn action(name: &str, is_sparse: bool, statement: &Statement) -> Option<Acti
         if is_rdna3 {
             of_rdna3(lanes)
         } else {
-            of_rdna4(lanes, depth, elements[0].width() >> usize::from(is_sparse))
+            of_rdna4(lanes, depth, elements[0].width(), is_sparse)
         }
     };
     let product = Product {
@@ -94,13 +94,15 @@ fn of_rdna3(lanes: usize) -> Layout {
         results: SIZE / groups,
         items: SIZE,
         parts: vec![0],
+        is_folded: false,
     }
 }
 
-/// The groups of 16 lanes share K, as far as each gets a whole register of A. `bits` is what A
-/// takes for each step along K.
-fn of_rdna4(lanes: usize, depth: usize, bits: usize) -> Layout {
-    let (results, groups) = (SIZE * SIZE / lanes, (lanes / SIZE).min(depth * bits / 32));
+/// The groups of 16 lanes share K, as far as each gets a whole register of A. A sparse A
+/// takes half the bits of B.
+fn of_rdna4(lanes: usize, depth: usize, bits: usize, is_sparse: bool) -> Layout {
+    let registers = (depth * bits / 32) >> usize::from(is_sparse);
+    let (results, groups) = (SIZE * SIZE / lanes, (lanes / SIZE).min(registers));
     let row = |row: usize| Row {
         item: row % results,
         lane: SIZE * (row / 8) + 32 * (row % 8 / results),
@@ -113,5 +115,6 @@ fn of_rdna4(lanes: usize, depth: usize, bits: usize) -> Layout {
         results,
         items: depth / groups,
         parts: (0..groups).map(|group| SIZE * group).collect(),
+        is_folded: is_sparse && groups < lanes / SIZE,
     }
 }
