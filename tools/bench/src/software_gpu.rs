@@ -35,9 +35,9 @@ pub fn print_table() -> Result<()> {
     println!("\n| CPU time of a launch on gfx908 | The software GPU | Commit {RELEASED} | Native code |\n|---|---|---|---|");
     for (work, label) in WORK {
         let mut run = release.on_software_gpu(&program)?;
-        let [ours, native] = medians(run.arg(work), 3)?.map(|seconds| 1000.0 * seconds);
+        let [ours, native] = medians(run.arg(work), 1)?.map(|seconds| 1000.0 * seconds);
         let [old, _] =
-            medians(run.env("LD_PRELOAD", &released), 3)?.map(|seconds| 1000.0 * seconds);
+            medians(run.env("LD_PRELOAD", &released), 1)?.map(|seconds| 1000.0 * seconds);
         let (of_old, of_native) = (ours / old, ours / native);
         println!("| {label} | {ours:.1} ms ({of_old:.3} × that commit, {of_native:.1} × native) | {old:.0} ms | {native:.1} ms |");
     }

@@ -1,7 +1,7 @@
 //! What needs more of the driver than memory and queues: cooperative launches, the virtual memory
 //! API and managed memory.
 
-use crate::gpu::{Buffer, Module};
+use crate::gpu::{Buffer, Module, Stream};
 use anyhow::{ensure, Result};
 use rocm_hip_sys::*;
 use std::ffi::c_void;
@@ -52,6 +52,40 @@ pub fn cooperative(options: &[&str]) -> Result<()> {
     expected.rotate_left(3);
     ensure!(values.read()? == expected, "a group ran ahead");
     println!("all groups met, of which there are {groups}");
+    Ok(())
+}
+
+/// Copies rectangles from one page, which HIP pins with several sizes at once.
+pub fn pinning() -> Result<()> {
+    const ROW: usize = 512;
+    let values = Vec::from_iter(0..16 * ROW as u32);
+    let (stream, copy) = (Stream::new()?, Buffer::<u32>::zeroed(values.len())?);
+    for rows in [1, 4, 16, 4] {
+        let (to, from, bytes) = (
+            copy.address() as *mut c_void,
+            values.as_ptr().cast(),
+            4 * ROW,
+        );
+        // SAFETY: both sides have 16 rows, and outlive the copy.
+        check(unsafe {
+            hipMemcpy2DAsync(
+                to,
+                bytes,
+                from,
+                bytes,
+                bytes / 2,
+                rows,
+                hipMemcpyHostToDevice,
+                stream.0,
+            )
+        })?;
+    }
+    stream.wait()?;
+    let expected = values
+        .iter()
+        .map(|&value| value * u32::from(value as usize % ROW < ROW / 2));
+    ensure!(copy.read()?.into_iter().eq(expected), "the copy is wrong");
+    println!("the rectangles arrived");
     Ok(())
 }
 

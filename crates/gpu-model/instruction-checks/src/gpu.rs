@@ -80,7 +80,7 @@ impl<T: Copy + Default> Buffer<T> {
     }
 }
 
-pub struct Stream(hipStream_t);
+pub struct Stream(pub hipStream_t);
 
 impl Stream {
     /// A stream of the current device that waits for no other.

@@ -16,7 +16,7 @@ mod workloads;
 use anyhow::{bail, Context, Result};
 
 const USAGE: &str = "usage: instruction-checks CHECK [COMPILER OPTION]...
-CHECK is expressions, matrix, workloads, groups, queues, peers, cooperative, virtual-memory or
+CHECK is expressions, matrix, workloads, groups, queues, peers, cooperative, pinning, virtual-memory or
 managed-memory, or `kernel NAME` for one of kernels/single.hip";
 
 fn main() -> Result<()> {
@@ -34,6 +34,7 @@ fn main() -> Result<()> {
         ["peers", options @ ..] => progress::peers(options),
         ["cooperative", options @ ..] => driver::cooperative(options),
         ["virtual-memory", options @ ..] => driver::virtual_memory(options),
+        ["pinning", ..] => driver::pinning(),
         ["managed-memory", options @ ..] => driver::managed_memory(options),
         ["kernel", name, options @ ..] => single_kernel(name, options),
         _ => bail!(USAGE),

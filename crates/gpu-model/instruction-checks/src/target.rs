@@ -9,6 +9,7 @@ pub struct Target {
     pub major: u32,
     /// The lanes of a wave.
     pub lanes: usize,
+    pub is_optimised: bool,
 }
 
 impl Target {
@@ -21,7 +22,13 @@ impl Target {
         let major = major.with_context(|| format!("`{name}` is no architecture"))?;
         let is_wide = major < 10 || options.contains(&"-mwavefrontsize64");
         let lanes = if is_wide { 64 } else { 32 };
-        Ok(Self { name, major, lanes })
+        let is_optimised = !options.contains(&"-O0");
+        Ok(Self {
+            name,
+            major,
+            lanes,
+            is_optimised,
+        })
     }
 
     /// Whether its name starts with one of the words in `names`.

@@ -1,6 +1,7 @@
 //! The memory that the runtime has allocated, by handle.
 
-use super::{file, Errno, INVALID};
+use super::errno::{Errno, INVALID};
+use super::file;
 use crate::device::{Device, MEMORY_BYTES};
 use crate::gpu::pages::Pages;
 use crate::lock;

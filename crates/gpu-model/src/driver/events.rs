@@ -1,6 +1,7 @@
 //! The ioctls that create events and wait for them.
 
-use super::{abi, file, Errno, INVALID};
+use super::errno::{Errno, INVALID};
+use super::{abi, file};
 use crate::gpu::events::EVENTS;
 use std::time::Duration;
 

@@ -3,7 +3,7 @@
 //! The runtime maps device memory and doorbells from those descriptors at offsets that the driver
 //! hands out. With a real file behind them, `mmap` needs no interposing.
 
-use super::Errno;
+use super::errno::Errno;
 use crate::device::Device;
 use crate::gpu::pages::{Pages, PAGE_BYTES};
 use crate::lock;

@@ -2,7 +2,8 @@
 //! devices. The model's devices reach the host's memory as fast as their own, so nothing migrates.
 
 use super::abi::{self, SvmAttribute};
-use super::{device, file, Errno, INVALID};
+use super::errno::{device, Errno, INVALID};
+use super::file;
 use crate::gpu::memory::{Allocation, ADDRESS_SPACE};
 use crate::gpu::pages::{Pages, PAGE_BYTES};
 use crate::lock;

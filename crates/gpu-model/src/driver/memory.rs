@@ -1,7 +1,8 @@
 //! The ioctls that allocate memory and map it to devices.
 
+use super::abi;
 use super::buffers::{self, Buffer};
-use super::{abi, device, Errno, INVALID};
+use super::errno::{device, Errno, INVALID};
 use crate::gpu::memory::{Allocation, ADDRESS_SPACE};
 use crate::gpu::pages::Pages;
 use crate::isa::{LOCAL_APERTURE, PRIVATE_APERTURE};

@@ -2,6 +2,7 @@
 
 mod abi;
 mod buffers;
+mod errno;
 mod events;
 pub mod file;
 pub mod managed;
@@ -9,11 +10,12 @@ mod memory;
 mod queues;
 pub mod virtual_memory;
 
-use crate::device::Device;
+pub use errno::Errno;
+
 use crate::gpu::clock;
 use crate::gpu::events::EVENTS;
-use crate::settings::SETTINGS;
-use std::ffi::{c_int, c_void};
+use errno::INVALID;
+use std::ffi::c_void;
 
 /// The first version on which the runtime offers the virtual memory API.
 const VERSION: abi::Version = abi::Version {
@@ -22,17 +24,6 @@ const VERSION: abi::Version = abi::Version {
 };
 /// A value of GFX9's `GB_ADDR_CONFIG` register that the runtime's image library accepts.
 const ADDRESS_CONFIG: u32 = 0x2a11_4042;
-
-#[derive(Debug, PartialEq)]
-pub struct Errno(pub c_int);
-
-impl From<std::io::Error> for Errno {
-    fn from(error: std::io::Error) -> Self {
-        Self(error.raw_os_error().unwrap_or(libc::EIO))
-    }
-}
-
-const INVALID: Errno = Errno(libc::EINVAL);
 
 /// An ioctl's request code.
 #[derive(Clone, Copy)]
@@ -118,13 +109,6 @@ pub unsafe fn ioctl(request: Request, argument: *mut c_void) -> Result<(), Errno
         }
     }
     Ok(())
-}
-
-fn device(gpu_id: u32) -> Result<Device, Errno> {
-    let mut devices = SETTINGS.devices.iter().copied();
-    devices
-        .find(|device| device.gpu_id() == gpu_id)
-        .ok_or(INVALID)
 }
 
 fn clock_counters() -> abi::ClockCounters {

@@ -1,6 +1,7 @@
 //! The ioctls that create and destroy queues.
 
-use super::{abi, device, file, Errno, INVALID};
+use super::errno::{device, Errno, INVALID};
+use super::{abi, file};
 use crate::gpu::pages::Pages;
 use crate::gpu::queue::{Ring, RunningQueue};
 use crate::lock;

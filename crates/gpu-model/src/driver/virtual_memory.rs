@@ -2,7 +2,8 @@
 //! imports that into libdrm for each device, and maps it from there.
 
 use super::buffers::{self, Buffer};
-use super::{abi, file, Errno, INVALID};
+use super::errno::{Errno, INVALID};
+use super::{abi, file};
 use crate::device::Device;
 use crate::gpu::memory::{Allocation, ADDRESS_SPACE};
 use std::fs::File;
@@ -60,6 +61,13 @@ impl Imported {
     pub fn map(&self, address: u64, offset: u64, bytes: u64) -> Result<(), Errno> {
         let new = Allocation::of_part(address, Arc::clone(&self.buffer.pages), offset, bytes)
             .ok_or(INVALID)?;
+        // HIP 6.3 reserves addresses with an allocation that it maps to no device.
+        if let Some(reserved) = ADDRESS_SPACE
+            .find(address)
+            .filter(|found| !found.is_mapped_anywhere())
+        {
+            ADDRESS_SPACE.remove(reserved.address);
+        }
         // Another device may have mapped it already.
         let known = ADDRESS_SPACE
             .find(address)

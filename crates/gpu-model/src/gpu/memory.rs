@@ -24,7 +24,7 @@ unsafe impl Plain for u64 {}
 
 /// Pages at an address.
 pub struct Allocation {
-    address: u64,
+    pub address: u64,
     bytes: u64,
     pages: Arc<Pages>,
     /// Where it starts in the pages.

@@ -17,12 +17,8 @@ type GetInfo = unsafe extern "C" fn(u32, *mut c_void) -> u32;
 /// As for the runtime's function.
 #[cfg_attr(not(test), no_mangle)]
 pub unsafe extern "C" fn hsa_system_get_info(attribute: u32, value: *mut c_void) -> u32 {
-    let address = hsa_runtime::symbol(c"hsa_system_get_info");
-    // SAFETY: that is the function's type, and a null pointer becomes `None`.
-    let Some(original) = (unsafe { std::mem::transmute::<*mut c_void, Option<GetInfo>>(address) })
-    else {
-        stop!("no library called libhsa-runtime64 is loaded");
-    };
+    // SAFETY: that is the function's type.
+    let original: GetInfo = unsafe { hsa_runtime::function(c"hsa_system_get_info") };
     // SAFETY: the arguments are the caller's, and that attribute is a `bool`.
     unsafe {
         let status = original(attribute, value);

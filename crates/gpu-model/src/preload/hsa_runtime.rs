@@ -2,6 +2,17 @@
 
 use std::ffi::{c_int, c_void, CStr};
 
+/// # Safety
+/// `F` is the type of a pointer to the function.
+pub unsafe fn function<F>(name: &CStr) -> F {
+    let address = symbol(name);
+    if address.is_null() {
+        stop!("no loaded library called libhsa-runtime64 has {name:?}");
+    }
+    // SAFETY: the caller's promise.
+    unsafe { std::mem::transmute_copy(&address) }
+}
+
 /// A symbol of the runtime, or null. `RTLD_NEXT` does not reach a library that `dlopen` has loaded.
 pub fn symbol(name: &CStr) -> *mut c_void {
     unsafe extern "C" fn visit(

@@ -18,6 +18,7 @@ pub mod libc_calls;
 pub mod libdrm;
 pub mod libdrm_buffers;
 mod paths;
+pub mod pinning;
 
 use crate::device::Device;
 use crate::settings::Settings;

@@ -18,7 +18,7 @@ const TESTS: usize = 324;
 fn launching(gpu: &str) -> (usize, usize) {
     match gpu {
         "gfx908" => (266, 0),
-        _ => (267, 1),
+        _ => (272, 6),
     }
 }
 

@@ -67,9 +67,11 @@ pub fn tests() -> Vec<Test> {
 /// Every check on every GPU.
 pub fn on_every_gpu() -> Vec<Test> {
     let mut tests = Test::for_each("expressions", ALL, |gpu| {
-        RELEASES
-            .iter()
-            .try_for_each(|release| expressions(release, gpu, "-O3"))
+        // LLVM 21 crashes while it compiles them for GFX10.
+        let mut releases = RELEASES
+            .into_iter()
+            .filter(|&release| release != "6.4" || !gpu.starts_with("gfx10"));
+        releases.try_for_each(|release| expressions(release, gpu, "-O3"))
     });
     tests.extend(Test::for_each("unoptimised_expressions", ALL, |gpu| {
         expressions(NEWEST, gpu, "-O0")
@@ -228,6 +230,9 @@ fn driver(release: &str, gpu: &str) -> Result<()> {
     checks_on(release, gpu, &["cooperative", "-O3"])?
         .succeeds()?
         .says("all groups met")?;
+    checks_on(release, gpu, &["pinning"])?
+        .succeeds()?
+        .says("the rectangles arrived")?;
     for kind in ["virtual", "managed"] {
         checks_on(release, gpu, &[&format!("{kind}-memory"), "-O3"])?
             .fails()?

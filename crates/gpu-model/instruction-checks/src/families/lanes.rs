@@ -26,6 +26,22 @@ pub fn checks(target: &Target) -> Tables {
     // In wave64, RDNA 2 and 3 permute only within each half, and HIP's shuffles inherit that.
     let permutes_halves = target.lanes == 64 && target.is("gfx10 gfx11");
     let mut tables = those([
+        // Unoptimised, AMD's library keeps code for GFX9 that the compiler refuses for a Radeon.
+        (
+            target.major == 9 || target.is_optimised,
+            across_all_lanes(&[
+                ("__ockl_wfred_add_u32(a)", |a, _, _| sum(a)),
+                ("__ockl_wfred_max_u32(a)", |a, _, _| {
+                    a.iter().copied().fold(0, u32::max)
+                }),
+                ("__ockl_wfscan_add_u32(a, true)", |a, _, lane| {
+                    sum(&a[..=lane])
+                }),
+                ("__ockl_wfscan_add_u32(a, false)", |a, _, lane| {
+                    sum(&a[..lane])
+                }),
+            ]),
+        ),
         (
             !permutes_halves,
             across_all_lanes(&[
@@ -142,16 +158,6 @@ fn everywhere() -> Tables {
             }),
             ("__builtin_amdgcn_ds_swizzle(a, 0x80b1)", |a, _, lane| {
                 a[lane ^ 1]
-            }),
-            ("__ockl_wfred_add_u32(a)", |a, _, _| sum(a)),
-            ("__ockl_wfred_max_u32(a)", |a, _, _| {
-                a.iter().copied().fold(0, u32::max)
-            }),
-            ("__ockl_wfscan_add_u32(a, true)", |a, _, lane| {
-                sum(&a[..=lane])
-            }),
-            ("__ockl_wfscan_add_u32(a, false)", |a, _, lane| {
-                sum(&a[..lane])
             }),
             // A lane that DPP does not write keeps `b`.
             ("DPP(0x1b, 15, 15, false)", |a, _, lane| a[lane ^ 3]),
