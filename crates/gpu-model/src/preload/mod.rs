@@ -19,6 +19,7 @@ pub mod libdrm;
 pub mod libdrm_buffers;
 mod paths;
 pub mod pinning;
+mod thread_exit;
 
 use crate::device::Device;
 use crate::settings::Settings;
