@@ -5,7 +5,6 @@ use super::{Description, Packaging};
 
 pub const RUNTIME: Description = Description::new("hip")
     .file_stem("amdhip64")
-    .headers(&["hip/hip_runtime_api.h"])
     .prefixes(&["hip", "HIP", "__hip"])
     .status_type("hipError_t")
     .packaging(Packaging::Runtime)
@@ -15,7 +14,6 @@ pub const RUNTIME: Description = Description::new("hip")
     .when_abi_differs(801);
 
 pub const HIPRTC: Description = Description::new("hiprtc")
-    .headers(&["hip/hiprtc.h"])
     .prefixes(&["hiprtc", "HIPRTC"])
     .status_type("hiprtcResult")
     .packaging(Packaging::WithRuntime {

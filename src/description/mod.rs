@@ -12,8 +12,6 @@ use std::ffi::c_int;
 pub struct Description {
     pub(crate) name: &'static str,
     pub(crate) file_stem: &'static str,
-    #[allow(dead_code)] // The generator reads it.
-    pub(crate) headers: &'static [&'static str],
     pub(crate) prefixes: &'static [&'static str],
     #[allow(dead_code)] // The generator reads it.
     pub(crate) status_type: Option<&'static str>,
@@ -49,7 +47,6 @@ impl Description {
         Self {
             name,
             file_stem: name,
-            headers: &[],
             prefixes: &[],
             status_type: None,
             unavailable: -1,
@@ -84,11 +81,6 @@ impl Description {
     #[must_use]
     pub const fn file_stem(self, file_stem: &'static str) -> Self {
         Self { file_stem, ..self }
-    }
-
-    /// The headers that declare its API, as `#include` names them.
-    pub(crate) const fn headers(self, headers: &'static [&'static str]) -> Self {
-        Self { headers, ..self }
     }
 
     /// How its C names begin. A name belongs to the library with the longest prefix that fits.

@@ -42,13 +42,7 @@ pub fn prepare(path: &Path, needs: &[Need], environment: &Environment) -> Result
         },
     };
     // Whether HSA looks for the bridge, and what it can do without, depends on the release and on a variable.
-    let start = || start_hsa(&hsa.path, needs);
-    let is_fatal = std::thread::scope(|scope| {
-        let trial = || output_if_fatal(&env::temp_dir(), start).is_some();
-        let thread = std::thread::Builder::new().spawn_scoped(scope, trial);
-        thread.is_ok_and(|thread| thread.join().unwrap_or(false))
-    });
-    if !is_fatal {
+    if output_if_fatal(&env::temp_dir(), || start_hsa(&hsa.path, needs)).is_none() {
         return Ok(());
     }
     Err(format!(

@@ -37,7 +37,7 @@ extern "C" {
 /// What `work` printed, if it ended its process. `None` if it returned, or if that cannot be told.
 /// Its temporary files go to `temporary_dir`.
 ///
-/// Call it on a thread of this crate's own: `exit` runs the calling thread's destructors.
+/// If `work` may call `exit`, which runs the calling thread's destructors, use a thread of this crate's own.
 pub fn output_if_fatal(temporary_dir: &Path, work: impl FnOnce()) -> Option<String> {
     let temporary_dir = CString::new(temporary_dir.as_os_str().as_bytes()).ok()?;
     let (mut ours, theirs) = UnixStream::pair().ok()?;

@@ -140,6 +140,6 @@ fn installing(Product { title, bundle }: Product, gpu: &Device) -> String {
         (false, true) if !cfg!(windows) => {
             format!("install AMD's package amdrocm-{bundle} for {arch}")
         }
-        (false, _) => format!("install a {title} that was built for {arch}"),
+        (false, _) => format!("install a build of {title} for {arch}"),
     }
 }

@@ -13,7 +13,7 @@ use testbed::version::{self, Version};
 use super::committed::{committed_dir, views_in};
 use super::merged::{declarations, Releases};
 use super::sources;
-use crate::generate::{self, hip::SUBJECT};
+use crate::generate;
 use crate::proof::compilers::{self, Compiler, Language};
 use crate::proof::facts::{Fact, Facts};
 use crate::proof::record::Record;
@@ -97,12 +97,7 @@ pub fn hip_only_includes(version: Version, scratch: &Path) -> Result<Vec<String>
 }
 
 fn includes(dirs: &[PathBuf], scratch: &Path) -> Result<Vec<String>> {
-    let headers = SUBJECT.libraries.iter().flat_map(|library| library.headers);
-    let mut folders: Vec<_> = headers
-        .filter_map(|header| header.split('/').next())
-        .collect();
-    folders.dedup();
-    let dirs = compilers::isolated(dirs, &folders, scratch)?;
+    let dirs = compilers::isolated(dirs, &["hip"], scratch)?;
     Ok(compilers::include_options(
         &[vec![paths::repository().to_owned()], dirs].concat(),
     ))
