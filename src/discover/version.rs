@@ -60,8 +60,7 @@ impl Version {
     }
 
     /// Reads what `hipRuntimeGetVersion` gives.
-    #[doc(hidden)]
-    pub fn from_runtime(number: i32) -> Option<Self> {
+    pub(crate) fn from_runtime(number: i32) -> Option<Self> {
         let number = u32::try_from(number)
             .ok()
             .filter(|&number| number >= 10_000_000)?;

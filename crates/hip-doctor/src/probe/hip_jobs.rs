@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use rocm_hip_sys::discover::Version;
 use rocm_hip_sys::rtc::Program;
 use rocm_hip_sys::{self as hip, check, ErrorKind};
 
@@ -93,12 +92,7 @@ fn list(tell: Tell) -> Fallible<()> {
     if let Some(support) = is_wsl.then(hsa::wsl_support).flatten() {
         tell(Answer::Wsl(support));
     }
-    let mut number = 0;
-    // SAFETY: it writes one number.
-    let status = unsafe { hip::hipRuntimeGetVersion(&mut number) };
-    if let (hip::hipSuccess, Some(version)) = (status, Version::from_runtime(number)) {
-        tell(Answer::Version(version.to_string()));
-    }
+    tell(Answer::Version(hip::load()?.version().to_string()));
     tell(Answer::Gpus(hip::devices()?.iter().map(Gpu::of).collect()));
     Ok(())
 }

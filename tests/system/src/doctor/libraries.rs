@@ -74,7 +74,6 @@ fn every_job_gives_the_right_values() -> Result<()> {
 }
 
 fn an_apu_that_the_libraries_lack() -> Result<()> {
-    downloads::fetch_for(ALL, &["gfx900"])?;
     exits(&mut on(BLAS, "gfx90c")?, 0)?
         .says("rocblas FAILS on GPU 0")?
         .never_says("blas fits")?

@@ -96,9 +96,7 @@ fn a_gpu_that_the_libraries_lack_gets_errors_and_advice_that_works() -> Result<(
             "{library} has no code for GPU 0 (gfx90c); it has gfx"
         ))?;
     }
-    output.says(
-        "rocBLAS has no matrix kernels for GPU 0 (gfx90c); it has gfx803, gfx900, gfx906, gfx908",
-    )?;
+    output.says("rocBLAS has no matrix kernels for GPU 0 (gfx90c); it has gfx")?;
     let (name, value) = advised(&output, "HSA_OVERRIDE_GFX_VERSION")?;
     let mut again = steps(ALL, "gfx90c", "gemm scale sparse random")?;
     gives(again.env(name, value), &["9", "42", "done", "6627e8d5"])?;
@@ -162,6 +160,7 @@ fn misplaced_matrix_kernels_fail_only_their_products() -> Result<()> {
         .library_dir()
         .join("rocblas/5/library");
     let link = |folder: &Path, is_wanted: fn(&str) -> bool| -> Result<()> {
+        fs::create_dir_all(folder)?;
         for entry in fs::read_dir(&all)? {
             let entry = entry?;
             if is_wanted(&entry.file_name().to_string_lossy()) {
@@ -216,7 +215,7 @@ fn the_check_has_an_off_switch() -> Result<()> {
 fn a_program_can_ask_first() -> Result<()> {
     let mut command = steps(
         ALL,
-        "gfx906,gfx90c",
+        "gfx900,gfx90c",
         "ask-blas=0 ask-blas=1 ask-blas=2 ask-blas=-1 ask-fused=0",
     )?;
     gives(&mut command, &["done", REFUSED, REFUSED, REFUSED, REFUSED])?;

@@ -21,9 +21,9 @@ pub use catalog::{Origin, COMPILER, RUNTIMES};
 pub use release::Release;
 
 /// Returns the download that the catalog calls `name`, which the first call unpacks. Its libraries
-/// have their data for gfx908.
+/// have their data for the GPUs of the ordinary tests, since each later addition reads the archives again.
 pub fn fetch(name: &str) -> Result<Release> {
-    fetch_for(name, &[gpus::DEFAULT])
+    fetch_for(name, &[gpus::DEFAULT, "gfx900", "gfx1100"])
 }
 
 /// Like [`fetch`], with the libraries' data for `architectures`.
