@@ -38,7 +38,10 @@ pub fn of_function(title: &str, function: &str) -> &'static [&'static Part] {
         // Nothing runs without a handle, and making one launches a kernel.
         "hipSPARSE" => function == "hipsparseCreate",
         // They try or use rocBLAS's matrix product.
-        "MIOpen" => has(&["miopenFind", "RNNForward", "RNNBackward"]),
+        "MIOpen" => {
+            has(&["RNNForward", "RNNBackward"])
+                || has(&["miopenFind", "Immediate"]) && convolves_by_gemm()
+        }
         // `ncclCommInitAll` names its devices, and has an adapter.
         "RCCL" => has(&["ncclCommInitRank"]),
         _ => false,
@@ -48,6 +51,10 @@ pub fn of_function(title: &str, function: &str) -> &'static [&'static Part] {
     } else {
         &[]
     }
+}
+
+fn convolves_by_gemm() -> bool {
+    std::env::var_os("MIOPEN_DEBUG_CONV_GEMM").map_or(true, |value| value != "0")
 }
 
 fn of_blas(function: &str) -> &'static [&'static Part] {

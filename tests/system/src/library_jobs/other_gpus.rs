@@ -52,12 +52,13 @@ fn steps(release: &str, gpus: &str, steps: &str) -> Result<Command> {
 /// Each step's result must begin as its entry of `expected` does.
 fn gives(command: &mut Command, expected: &[&str]) -> Result<Output> {
     let output = command.succeeds()?;
-    let results = Vec::from_iter(
-        output
-            .stdout
-            .lines()
-            .filter_map(|line| Some(line.split_once(": ")?.1)),
-    );
+    // RCCL prints lines of its own.
+    let lines = output
+        .stdout
+        .lines()
+        .filter_map(|line| line.split_once(": "));
+    let results =
+        Vec::from_iter(lines.filter_map(|(step, result)| (!step.contains(' ')).then_some(result)));
     let agree = results
         .iter()
         .zip(expected)

@@ -18,9 +18,13 @@ pub fn tests() -> Vec<Test> {
     tests![on_wsl_the_bridge_is_found_or_its_fault_is_named]
 }
 
-/// A bridge whose functions all fail, and whose first one says that it was called.
+/// A bridge that says when it is opened. With no other `functions`, it lets HSA go on to those.
+/// With them, it reports that there is no GPU.
 fn write_bridge(dir: &Path, functions: &[&str]) -> Result<()> {
-    let mut source = "int puts(const char *);\nint hsaKmtOpenKFD(void) { return puts(\"bridge called\") >= 0; }\n".to_owned();
+    let status = u8::from(!functions.is_empty());
+    let mut source = format!(
+        "int puts(const char *);\nint hsaKmtOpenKFD(void) {{ puts(\"bridge called\"); return {status}; }}\n"
+    );
     for function in functions.iter().filter(|name| **name != "hsaKmtOpenKFD") {
         source += &format!("int {function}(void) {{ return 1; }}\n");
     }
