@@ -111,7 +111,22 @@ fn a_download_survives_ctrl_c_and_two_runs_at_once() -> Result<()> {
 /// Does what Ctrl-C does, as soon as `command` has made `path`.
 fn interrupt_at(path: &Path, command: &mut Command) -> Result<()> {
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
+    {
+        use std::os::unix::process::CommandExt;
+        const SIGINT: i32 = 2;
+        const DEFAULT_ACTION: usize = 0;
+        extern "C" {
+            fn signal(signal: i32, handler: usize) -> usize;
+        }
+        // A shell starts a background job with SIGINT ignored, and its children inherit that.
+        // SAFETY: `signal` takes numbers, and may be called between fork and exec.
+        unsafe {
+            command.process_group(0).pre_exec(|| {
+                signal(SIGINT, DEFAULT_ACTION);
+                Ok(())
+            });
+        }
+    }
     let mut child = command.stderr(Stdio::null()).spawn()?;
     while !path.exists() {
         ensure!(child.try_wait()?.is_none(), "it never made {path:?}");
