@@ -121,10 +121,11 @@ fn handlers_keep_their_order(release: &str) -> Result<()> {
         "open=PLUGIN on-fork later:say:2 exit=say:1 exit=fork run",
         "on-fork 0, later 0, run 42, fork handler, fork 1, say 1, say 2",
     )?;
-    // Closing a plugin runs its handlers, and HIP goes on.
+    // Closing a plugin runs its handlers, and HIP goes on. The handler must not wait for the GPU:
+    // `dlclose` holds a lock that HIP 6.4's own thread may then need, in a linked program too.
     machine.both_print(
-        "open=PLUGIN later:free allocate run close open=PLUGIN run",
-        "later 0, allocate 0, run 42, free 0, closed, run 42",
+        "open=PLUGIN later:which run close open=PLUGIN run",
+        "later 0, run 42, which 0, closed, run 42",
     )
 }
 
