@@ -29,8 +29,18 @@ pub fn for_missing_part(log: &str) -> Option<&'static str> {
 }
 
 pub const MISSING_TOOL: &str =
-    "clang needs lld, clang-offload-bundler and llvm-objcopy. Install those of its version \
-     (Debian, Ubuntu: lld-N, clang-tools-N, llvm-N), or set HIP_CLANG_PATH to ROCm's clang.";
+    "clang needs lld, clang-offload-bundler, and LLVM's tools such as llvm-objcopy. Install those \
+     of its version (Debian, Ubuntu: lld-N, clang-tools-N, llvm-N), or set HIP_CLANG_PATH to ROCm's clang.";
+
+/// The fix for a source whose device code needs what it does not define.
+pub fn for_undefined_symbol(log: &str) -> Option<String> {
+    let is_undefined = |line: &str| line.contains("lld: error: undefined");
+    log.lines().any(is_undefined).then(|| {
+        "If another source defines that, give it to the same Build, and for a static library add \
+         the flag -fgpu-rdc."
+            .to_owned()
+    })
+}
 
 /// The fix for a source that counts on nvcc. `headers` are those that it included.
 pub fn for_cuda_habit(source: &Path, headers: &[PathBuf], log: &str) -> Option<String> {

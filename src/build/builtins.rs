@@ -1,16 +1,17 @@
 //! compiler-rt's builtins, which clang's host code may call and GCC's libgcc may lack.
 
-use std::fs;
-use std::path::PathBuf;
-
 use super::clang::Clang;
 use super::context::Context;
-use super::symbols::HostObject;
 use crate::files;
 use crate::text::shown;
 
 /// Links them after the kernels, as HIP's CMake package does.
-pub fn link(clang: &Clang, host_flags: &[String], objects: &[PathBuf], context: &mut Context) {
+pub fn link<'a>(
+    clang: &Clang,
+    host_flags: &[String],
+    mut needed: impl Iterator<Item = &'a String>,
+    context: &mut Context,
+) {
     let found = clang.builtins(host_flags).and_then(|archive| {
         let dir = context.cargo.path_text(archive.parent()?)?;
         let file = files::name(&archive);
@@ -22,7 +23,7 @@ pub fn link(clang: &Clang, host_flags: &[String], objects: &[PathBuf], context: 
     if let Some((dir, name)) = found {
         (context.cargo).add("rustc-link-search", &format!("native={dir}"));
         (context.cargo).add("rustc-link-lib", &format!("static={name}"));
-    } else if let Some(symbol) = objects.iter().find_map(bfloat16_builtin) {
+    } else if let Some(symbol) = needed.find(|symbol| is_bfloat16_builtin(symbol)) {
         context.notes.push(format!(
             "the host code calls {symbol}, and {} has no compiler-rt for this target. If the link \
              fails, install it (Debian, Ubuntu: libclang-rt-N-dev; Fedora: compiler-rt).",
@@ -32,10 +33,6 @@ pub fn link(clang: &Clang, host_flags: &[String], objects: &[PathBuf], context: 
 }
 
 /// Rust's own builtins have the other conversions, and libgcc has these only from GCC 13.
-fn bfloat16_builtin(object: &PathBuf) -> Option<String> {
-    let bytes = fs::read(object).ok()?;
-    let object = HostObject::parse(&bytes)?;
-    let mut needed = object.undefined();
-    let symbol = needed.find(|name| name.starts_with("__trunc") && name.ends_with("bf2"));
-    symbol.map(str::to_owned)
+fn is_bfloat16_builtin(symbol: &str) -> bool {
+    symbol.starts_with("__trunc") && symbol.ends_with("bf2")
 }

@@ -77,7 +77,7 @@ impl<'a> Commands<'a> {
         Ok(Self {
             build,
             sources: request.sources,
-            compresses: formats.compresses(build, context),
+            compresses: formats.compresses(build, hip, context),
             compiler,
             selection,
             formats,
@@ -217,6 +217,7 @@ impl<'a> Commands<'a> {
                 .first()
                 .filter(|_| matches!(step.kind, Kind::Compile(_)))?;
             advice::for_cuda_habit(source, &step.take_headers().unwrap_or_default(), &log)
+                .or_else(|| advice::for_undefined_symbol(&log))
         };
         let (kind, advice) = match advice::for_missing_part(&log) {
             Some(advice) => (ErrorKind::NoCompiler, Some(advice.to_owned())),

@@ -15,18 +15,19 @@ use super::clang::Clang;
 use super::context::{name_in_use, Context};
 use super::error::{Error, ErrorKind};
 use super::settings::Build;
-use super::symbols::{self, HostObject};
+use super::symbols;
 use super::watch;
 use crate::directives::link;
 use crate::discover::Environment;
 use crate::files;
 use crate::text::shown;
 
+/// `needed` is what the host code leaves undefined, if that is known.
 pub fn link(
     build: &Build,
     clang: &Clang,
     host_flags: &[String],
-    objects: &[PathBuf],
+    needed: Option<&BTreeSet<String>>,
     context: &mut Context,
 ) -> Result<(), Error> {
     let environment = &context.environment;
@@ -34,8 +35,7 @@ pub fn link(
         context.cargo.add("rustc-link-lib", &named);
         return Ok(());
     }
-    let needed = needed_by(objects);
-    let mut symbols = needed.iter().flatten();
+    let mut symbols = needed.into_iter().flatten();
     let uses_libcxx = build.flags.iter().any(|flag| flag == "-stdlib=libc++")
         || symbols.any(|symbol| symbol.contains("St3__1"));
     let Some(name) = name_for(environment, uses_libcxx) else {
@@ -59,8 +59,7 @@ pub fn link(
             let abi = uses_libcxx.then(|| find("libc++abi.a")).flatten();
             let archives = [archive].into_iter().chain(abi);
             let archives = archives.map(Archive::read).collect::<Result<Vec<_>, _>>()?;
-            let is_used =
-                |archive: &Archive| needed.as_ref().map_or(true, |all| archive.has_any(all));
+            let is_used = |archive: &Archive| needed.map_or(true, |all| archive.has_any(all));
             if archives.iter().any(is_used) {
                 return archives
                     .into_iter()
@@ -87,16 +86,6 @@ fn name_for(environment: &Environment, uses_libcxx: bool) -> Option<&'static str
         triple if uses_libcxx || triple.ends_with("-gnullvm") => Some("c++"),
         _ => Some("stdc++"),
     }
-}
-
-/// The symbols that `objects` leave undefined, which bitcode does not tell.
-fn needed_by(objects: &[PathBuf]) -> Option<BTreeSet<String>> {
-    let mut needed = BTreeSet::new();
-    for file in objects {
-        let bytes = fs::read(file).ok()?;
-        needed.extend(HostObject::parse(&bytes)?.undefined().map(str::to_owned));
-    }
-    Some(needed)
 }
 
 fn is_the_systems(library: &Path) -> bool {

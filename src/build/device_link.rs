@@ -1,11 +1,12 @@
-//! Joins several sources into one code object, as relocatable device code.
+//! Links relocatable device code, in which one source can call another.
 //!
-//! clang's old offload driver does that with `--hip-link`. Its new one, which is the default from
+//! clang's old offload driver makes a code object of it with `--hip-link`. Its new one, which is the default from
 //! clang 23 and the only one from 24, writes nothing for that command. So for newer compilers each
 //! architecture is compiled to bitcode and linked on its own, which both drivers do alike.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 use super::advice;
 use super::clang_commands::{joined, offload_arch, Commands};
@@ -16,6 +17,26 @@ use crate::arch::{self, Arch};
 
 const RELOCATABLE: [&str; 2] = ["--cuda-device-only", "-fgpu-rdc"];
 const LINKED: &str = "linked.hsaco";
+
+/// Joins `objects` into one ordinary object, whose device code is linked. Rust's linker cannot
+/// link device code.
+pub fn into_host_object(
+    commands: &Commands,
+    objects: &[PathBuf],
+    host_flags: &[String],
+    context: &mut Context,
+) -> Result<PathBuf, Error> {
+    let mode = [
+        "--hip-link",
+        "-r",
+        "-no-hip-rt",
+        "-nostdlib",
+        "-fuse-ld=lld",
+    ];
+    let mut link = commands.clang(&commands.bundled(&mode), context);
+    link.args(host_flags);
+    run_link(commands, link, objects, "linked.o", context)
+}
 
 /// Returns the code object, which lies in the working folder.
 pub fn compile_and_link(commands: &Commands, context: &mut Context) -> Result<PathBuf, Error> {
@@ -37,11 +58,21 @@ fn with_old_driver(commands: &Commands, context: &mut Context) -> Result<PathBuf
     let objects = commands.compile(&mode, context)?;
 
     mode.push("--hip-link");
-    let mut link = commands.clang(&commands.bundled(&mode), context);
+    let link = commands.clang(&commands.bundled(&mode), context);
+    run_link(commands, link, &objects, LINKED, context)
+}
+
+fn run_link(
+    commands: &Commands,
+    mut link: Command,
+    objects: &[PathBuf],
+    name: &str,
+    context: &mut Context,
+) -> Result<PathBuf, Error> {
     // The flags may hold options for the code generator, which runs now, among many others.
     link.args(&commands.build.flags).arg("-Qunused-arguments");
-    link.args(["-x", "none"]).args(&objects);
-    let step = commands.step("link the device code", link, &objects, LINKED);
+    link.args(["-x", "none"]).args(objects);
+    let step = commands.step("link the device code", link, objects, name);
     commands.run_one(step, context)
 }
 

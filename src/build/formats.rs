@@ -58,13 +58,25 @@ impl Formats {
     }
 
     /// Whether to compress, which HIP 5 would answer with a crash.
-    pub fn compresses(self, build: &Build, context: &mut Context) -> bool {
+    pub fn compresses(self, build: &Build, hip: &Hip, context: &mut Context) -> bool {
         let can_load = self.loads(releases::COMPRESSED_BUNDLE);
         if build.compress && !can_load {
             context.notes.push(format!(
                 "the device code is not compressed, because HIP {} could not load it",
                 self.oldest
             ));
+        }
+        let is_6_4 = hip
+            .versions()
+            .any(|version| releases::of(version) == (6, 4));
+        let has_cache = context.environment.text("AMD_COMGR_CACHE").as_deref() != Some("0");
+        if build.compress && is_6_4 && has_cache {
+            context.notes.push(
+                "Debian's HIP 6.4 takes all compressed device code for the first that it has \
+                 cached, and runs that instead. Turn Build::compress off, or set \
+                 AMD_COMGR_CACHE=0 wherever the program is built and run."
+                    .to_owned(),
+            );
         }
         build.compress && can_load
     }

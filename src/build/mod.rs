@@ -47,6 +47,7 @@ mod plan;
 mod reads;
 mod redirect;
 mod request;
+mod rocm_libraries;
 mod settings;
 mod static_library;
 mod steps;

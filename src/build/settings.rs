@@ -14,6 +14,7 @@ pub struct Build {
     pub(super) defines: Vec<(String, Option<String>)>,
     pub(super) flags: Vec<OsString>,
     pub(super) archs: Vec<String>,
+    pub(super) libraries: Vec<String>,
     pub(super) compress: bool,
     pub(super) load_at_run_time: bool,
     pub(super) print_warnings: bool,
@@ -60,6 +61,8 @@ impl Build {
     }
 
     /// Adds one argument for clang. It follows the default ones, so `-O1` or `-std=c++20` wins.
+    ///
+    /// With `-fgpu-rdc`, the device code of a static library can call across its sources.
     pub fn flag(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
         self.flags([flag])
     }
@@ -81,6 +84,7 @@ impl Build {
 
     /// Compresses the device code, in a format that the installed HIP reads. It is off by default,
     /// because some runtimes cannot load compressed code. For HIP 5 it only gives a warning.
+    /// On Debian's HIP 6.4, compressed code needs `AMD_COMGR_CACHE=0`.
     pub fn compress(&mut self, compress: bool) -> &mut Self {
         self.compress = compress;
         self
@@ -100,6 +104,16 @@ impl Build {
     /// x86-64 or AArch64.
     pub fn load_at_run_time(&mut self, load: bool) -> &mut Self {
         self.load_at_run_time = load;
+        self
+    }
+
+    /// Links the static library of [`compile`](Self::compile) to one of ROCm's libraries that its
+    /// C++ calls, such as `"hipblas"`.
+    ///
+    /// The program then starts only where that library has the same soname, so this excludes
+    /// [`load_at_run_time`](Self::load_at_run_time). The calls get none of rocm-libs-sys's checks.
+    pub fn link_library(&mut self, name: &str) -> &mut Self {
+        self.libraries.push(name.to_owned());
         self
     }
 

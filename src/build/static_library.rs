@@ -9,7 +9,8 @@ use super::error::{Error, ErrorKind};
 use super::request::Request;
 use super::settings::Build;
 use super::target_hip::{Headers, Hip};
-use super::{builtins, cpp_library, placeholder, redirect, request, validate, work_dir};
+use super::{builtins, cpp_library, device_link, placeholder, redirect, request};
+use super::{rocm_libraries, symbols, validate, work_dir};
 use crate::directives::link;
 use crate::discover::shipped::PIN;
 use crate::discover::Environment;
@@ -29,13 +30,7 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
         return Ok(output);
     }
     let request = Request::of(build, context)?;
-    if request::asks_for_rdc(build) {
-        return Err(Error::invalid(
-            "Rust's linker cannot link the device code that -fgpu-rdc leaves in a static library. \
-             Move the device functions that sources share into a header, or use \
-             Build::code_object, whose sources can call each other.",
-        ));
-    }
+    let libraries = rocm_libraries::requested(build)?;
     let host_flags = host_flags(build, context)?;
     let hip = Hip::find(context);
 
@@ -45,6 +40,7 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
         hip.any_headers(context)?
     } else {
         let headers = hip.matching_headers(context)?;
+        rocm_libraries::link(&libraries, &hip, context)?;
         link_hip(&hip, headers, context)?;
         headers
     };
@@ -54,12 +50,19 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
     for (object, source) in objects.iter().zip(&commands.sources) {
         validate::host_object(object, source, request::asks_for_lto(build))?;
     }
+    if request::asks_for_rdc(build) {
+        let linked = device_link::into_host_object(&commands, &objects, &host_flags, context)?;
+        validate::host_object(&linked, &commands.sources[0], false)?;
+        objects = vec![linked];
+    }
+    let needed = symbols::needed_by(&objects);
+    rocm_libraries::note_unlinked(needed.iter().flatten(), &libraries, build, context);
     if build.load_at_run_time {
         objects = redirect::through_loader(&commands, &objects, headers, &host_flags, context)?;
     }
     let clang = &commands.compiler.clang;
-    cpp_library::link(build, clang, &host_flags, &objects, context)?;
-    builtins::link(clang, &host_flags, &objects, context);
+    cpp_library::link(build, clang, &host_flags, needed.as_ref(), context)?;
+    builtins::link(clang, &host_flags, needed.iter().flatten(), context);
     let made = commands.work_dir().path().join(&file_name);
     archive(name, &objects, &made, context)?;
     // Another build may write to `out_dir` before rustc reads the library.
@@ -75,6 +78,13 @@ pub fn make(build: &Build, name: &str, context: &mut Context) -> Result<PathBuf,
 pub fn host_flags(build: &Build, context: &Context) -> Result<Vec<String>, Error> {
     if build.load_at_run_time {
         redirect::check_target(context)?;
+    }
+    if request::asks_for_rdc(build) && context.environment.target.is_windows() {
+        return Err(Error::invalid(
+            "a static library for Windows cannot have -fgpu-rdc, because the linkers there cannot \
+             join objects. Move the device functions that sources share into a header, or use \
+             Build::code_object, whose sources can call each other.",
+        ));
     }
     let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
     Ok(flags_for(&context.environment, &features))

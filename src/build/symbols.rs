@@ -1,6 +1,8 @@
 //! Reads, renames and hides the symbols of object files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
 
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader, Sym};
@@ -96,6 +98,18 @@ impl<'a> HostObject<'a> {
         put(&mut bytes, strings, &length.to_le_bytes())?;
         Some(bytes)
     }
+}
+
+/// The symbols that `objects` need and none of them defines, which bitcode does not tell.
+pub fn needed_by(objects: &[PathBuf]) -> Option<BTreeSet<String>> {
+    let (mut needed, mut defined) = (BTreeSet::new(), BTreeSet::new());
+    for file in objects {
+        let bytes = fs::read(file).ok()?;
+        let object = HostObject::parse(&bytes)?;
+        needed.extend(object.undefined().map(str::to_owned));
+        defined.extend(object.defined().map(str::to_owned));
+    }
+    Some(&needed - &defined)
 }
 
 /// Gives hidden visibility to all that the ELF objects in `archive` define.

@@ -10,7 +10,7 @@ mod exit;
 mod function;
 mod guard;
 mod kernels;
-mod known;
+pub(crate) mod known;
 mod last_error;
 mod late;
 pub(crate) mod lazy;

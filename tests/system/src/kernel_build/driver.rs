@@ -10,7 +10,7 @@ use testbed::files::{copy_tree, write_file};
 
 use super::HIP;
 use testbed::clean_env::without_rocm;
-use testbed::downloads::{self, Release, COMPILER};
+use testbed::downloads::{self, Origin, Release, COMPILER};
 use testbed::package::Package;
 use testbed::process::Run;
 
@@ -27,6 +27,18 @@ pub fn kernel(name: &str, value: &str) -> String {
          extern \"C\" int hipLaunchKernel(const void*, dim3, dim3, void**, __SIZE_TYPE__, void*);\n\
          extern \"C\" __attribute__((global)) void {name}(int* cell) {{ *cell = {value}; }}\n"
     )
+}
+
+/// The prefix of a compiler whose new offload driver is complete.
+pub fn clang_22() -> Result<PathBuf> {
+    let packages = &[
+        "clangxx=22",
+        "clang-tools=22",
+        "lld=22",
+        "llvm-tools=22",
+        "rocm-device-libs=6.4.3",
+    ];
+    Ok(downloads::fetch_from("clang-22", Origin::Conda(packages))?.prefix)
 }
 
 /// A folder to build in, which holds `empty.hip`.

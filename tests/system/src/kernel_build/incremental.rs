@@ -8,11 +8,11 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{ensure, Result};
-use testbed::downloads::{self, Origin};
+use testbed::downloads;
 use testbed::files::copy_tree;
 use testbed::process::Run;
 
-use super::driver::{kernel, Driver, EMPTY, HOST};
+use super::driver::{clang_22, kernel, Driver, EMPTY, HOST};
 use crate::harness::{tests, Test};
 
 const RERUNS_ALWAYS: &str = "rerun-if-changed=the-inputs-of-some-HIP-kernels-are-not-known";
@@ -378,14 +378,7 @@ fn all_but_the_scripts_own_files_are_watched() -> Result<()> {
 }
 
 fn the_new_offload_driver_makes_both_outputs() -> Result<()> {
-    let packages = &[
-        "clangxx=22",
-        "clang-tools=22",
-        "lld=22",
-        "llvm-tools=22",
-        "rocm-device-libs=6.4.3",
-    ];
-    let llvm = downloads::fetch_from("clang-22", Origin::Conda(packages))?.prefix;
+    let llvm = clang_22()?;
     let driver = Driver::new()?;
     // Like clang 24, it uses the new driver whatever it is told.
     let clang = llvm.join("bin/clang++");
@@ -400,7 +393,7 @@ fn the_new_offload_driver_makes_both_outputs() -> Result<()> {
     driver.write("b.hip", &b)?;
 
     let mut command = build(&driver, &["a.hip", "b.hip"]);
-    command.env("GPU_ARCHS", "gfx908:xnack-");
+    command.envs([("GPU_ARCHS", "gfx908:xnack-"), ("AMD_COMGR_CACHE", "0")]);
     command.args(["flag=--offload-arch=gfx1030", "flag=-Werror"]);
     command.args(["flag=-mllvm", "flag=-amdgpu-early-inline-all=true"]);
     command.args(["code_object=k", "read=out/k.hsaco", "compress"]);
@@ -419,7 +412,7 @@ fn the_new_offload_driver_makes_both_outputs() -> Result<()> {
     driver.write("one.hip", &kernel("one", "1"))?;
     (build(&driver, &["one.hip"]).args(["load_at_run_time", "compress"]))
         .args(["code_object=one", "compile=one"])
-        .env("DEP_ROCM_HIP_BINDINGS", "6.4")
+        .envs([("DEP_ROCM_HIP_BINDINGS", "6.4"), ("AMD_COMGR_CACHE", "0")])
         .succeeds()?
         .never_says("warning")?;
     let old = downloads::fetch("6.3")?;

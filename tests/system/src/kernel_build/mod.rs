@@ -8,6 +8,8 @@ mod like_linked;
 mod no_toolchain;
 mod outputs;
 mod packages;
+mod relocatable;
+mod rocm_libraries;
 mod run_time;
 mod toolchain;
 
@@ -20,6 +22,8 @@ pub fn tests() -> Vec<Test> {
     let groups = [
         packages::tests(),
         cpp_library::tests(),
+        relocatable::tests(),
+        rocm_libraries::tests(),
         run_time::tests(),
         like_linked::tests(),
         no_toolchain::tests(),

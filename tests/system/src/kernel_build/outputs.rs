@@ -40,11 +40,12 @@ fn eleven_architectures() -> Result<()> {
 
 fn generic_targets_features_and_compression() -> Result<()> {
     let driver = Driver::new()?;
-    (driver.command().args(EMPTY))
+    (driver.build_script(HOST).args(EMPTY))
         .args(["archs=GFX11-generic, gfx90a:xnack+", "compress"])
         .args(["code_object=a.hsaco", "read=out/a.hsaco"])
         .succeeds()?
-        .says("CompressedBundle: [gfx11-generic gfx90a:xnack+]")?;
+        .says("CompressedBundle: [gfx11-generic gfx90a:xnack+]")?
+        .says("cargo:warning=Debian's HIP 6.4 takes all compressed device code")?;
     Ok(())
 }
 
@@ -183,7 +184,7 @@ fn bad_input_is_refused() -> Result<()> {
         ("define=-DA", "without -D"),
         ("define=A=1\n+2", "the macro A has a line break"),
         ("archs=sm_80", "Build::archs: \"sm_80\" is not a GPU"),
-        ("flag=-fgpu-rdc", "use Build::code_object"),
+        ("link_library=/lib/libhipblas.so.3", "cannot name a library"),
     ] {
         let mut command = driver.command();
         let output = command.args(EMPTY).args([argument, "compile=a"]).fails()?;

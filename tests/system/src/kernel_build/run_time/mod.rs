@@ -92,15 +92,17 @@ fn programs() -> Result<std::sync::Arc<Programs>> {
         let both = "first.path = \"../first\"\nsecond.path = \"../second\"";
         let exports = "pub use {first, rocm_hip_sys, second};";
         add_crate(&package, "middle", both, exports)?;
-        for (name, code, source) in [
-            ("first", FIRST, include_str!("first.hip")),
-            ("second", SECOND, include_str!("second.hip")),
+        package.write("second/other.hip", "__device__ void elsewhere() {}")?;
+        let relocatable = r#".file("other.hip").flag("-fgpu-rdc")"#;
+        for (name, code, source, options) in [
+            ("first", FIRST, include_str!("first.hip"), ""),
+            ("second", SECOND, include_str!("second.hip"), relocatable),
         ] {
             let builder = format!("[build-dependencies]\n{}", dependency(&["build"]));
             add_crate(&package, name, &builder, code)?;
             package.write(&format!("{name}/k.hip"), source)?;
             let script = format!(
-                "fn main() {{ rocm_hip_sys::build::Build::new().file(\"k.hip\")\
+                "fn main() {{ rocm_hip_sys::build::Build::new().file(\"k.hip\"){options}\
                  .load_at_run_time(true).compile({name:?}).unwrap(); }}"
             );
             package.write(&format!("{name}/build.rs"), &script)?;

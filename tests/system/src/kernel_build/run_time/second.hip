@@ -1,6 +1,7 @@
 #include <hip/hip_runtime.h>
 
-static __global__ void nothing() {}
+__device__ void elsewhere();
+static __global__ void nothing() { elsewhere(); }
 
 // It checks nothing before the launch.
 extern "C" hipError_t second_launch() {
