@@ -4,6 +4,7 @@
     not(feature = "hipblas"),
     doc = "Raw bindings to ROCm's libraries, each in the module and behind the feature of its name."
 )]
+#![doc(test(attr(deny(warnings))))]
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 pub use rocm_hip_sys;
