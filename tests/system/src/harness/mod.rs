@@ -9,6 +9,7 @@ mod outcome;
 use std::env;
 use std::process::ExitCode;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -108,10 +109,12 @@ impl Suite {
             .map(move |(index, Test { name, body })| {
                 let name = format!("{}::{name}", self.name);
                 let trial = Trial::ignorable_test(name.clone(), move || {
+                    let start = Instant::now();
                     let result = match self.build_dir {
                         Some(dir) => build_dir::with_named(dir, body),
                         None => body(),
                     };
+                    DURATIONS.lock()?.push((start.elapsed(), name.clone()));
                     match rules.judge(result) {
                         Outcome::Passed => Ok(Completion::Completed),
                         Outcome::Failed(reason) => Err(reason.into()),
@@ -127,6 +130,17 @@ impl Suite {
 }
 
 static SKIPPED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static DURATIONS: Mutex<Vec<(Duration, String)>> = Mutex::new(Vec::new());
+
+/// Shows where the time of a long run went. A test's time includes its wait for a download or a folder.
+fn print_slow_tests() {
+    const SLOW: Duration = Duration::from_secs(30);
+    let mut durations = DURATIONS.lock().map(|all| all.clone()).unwrap_or_default();
+    durations.sort();
+    for (duration, name) in durations.iter().filter(|(duration, _)| *duration >= SLOW) {
+        println!("took {} s: {name}", duration.as_secs());
+    }
+}
 
 pub fn run(suites: Vec<Suite>) -> ExitCode {
     let arguments = Arguments::from_args();
@@ -165,6 +179,7 @@ pub fn run(suites: Vec<Suite>) -> ExitCode {
         return conclusion.exit_code();
     }
 
+    print_slow_tests();
     if filters.is_empty() {
         let names: Vec<_> = left_out.iter().map(|suite| suite.name).collect();
         println!("suites left out of this run: {}", names.join(", "));
