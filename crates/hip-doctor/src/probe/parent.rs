@@ -82,8 +82,11 @@ fn start(probe: &Probe, unset: &[&str], lines: SyncSender<String>) -> io::Result
     for name in unset {
         command.env_remove(name);
     }
-    if let Probe::TryLibrary { .. } = probe {
-        confine(&mut command);
+    match probe {
+        Probe::TryLibrary { .. } => confine(&mut command),
+        // With its cache, Debian's HIP 6.4 would load an earlier compressed file in this one's place.
+        Probe::LoadModule { .. } => _ = command.env("AMD_COMGR_CACHE", "0"),
+        _ => {}
     }
     command.arg("probe").arg(serde_json::to_string(probe)?);
     command

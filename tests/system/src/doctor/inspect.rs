@@ -17,6 +17,7 @@ pub fn tests() -> Vec<Test> {
         inspect_compares_architectures,
         inspect_explains_what_a_release_cannot_load,
         inspect_believes_a_patched_runtime,
+        inspect_is_not_misled_by_comgrs_cache,
         inspect_finds_a_damaged_payload,
         inspect_gives_no_verdict_without_an_answer,
     ]
@@ -122,6 +123,19 @@ fn inspect_believes_a_patched_runtime() -> Result<()> {
     exits(&mut inspect("5.7", "gfx90c", &built("gfx900")?)?, 0)?
         .says("runs here, because this build of HIP also accepts")?;
     exits(&mut inspect("6.3", "gfx90c", &built("gfx900")?)?, 1)?.says("no code for gfx90c")?;
+    Ok(())
+}
+
+/// That of Debian's 6.4 would answer for the second file with the first one's code.
+fn inspect_is_not_misled_by_comgrs_cache() -> Result<()> {
+    let cache = tempfile::tempdir()?;
+    for (file, status) in [
+        (built("compressed")?, 0),
+        (fixture("compressed-v2.hsaco"), 1),
+    ] {
+        let mut command = inspect("6.4", "gfx906", &file)?;
+        exits(command.env("XDG_CACHE_HOME", cache.path()), status)?;
+    }
     Ok(())
 }
 
