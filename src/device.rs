@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use crate::gfx::Processor;
+use crate::gfx;
 use crate::loader::properties::{text, Layout};
 use crate::loader::{self, Runtime};
 use crate::{check, Error};
@@ -50,8 +50,7 @@ impl Device {
 
     /// Whether it is part of the CPU and shares its memory. On a laptop, that is often device 0.
     pub fn is_integrated(&self) -> bool {
-        // HIP 5 never says so.
-        self.is_integrated || Processor::named(self.arch()).is_some_and(|known| known.is_integrated)
+        self.is_integrated || gfx::is_integrated(self.arch())
     }
 
     /// The number of threads that run in lockstep: 32 on Radeons since RDNA, otherwise 64.

@@ -8,5 +8,5 @@ pub mod releases;
 mod target_id;
 
 pub use isa_version::{name_of_driver_version, name_of_override, OVERRIDE};
-pub use processors::{Processor, PROCESSORS};
+pub use processors::{is_integrated, override_for, Processor, PROCESSORS};
 pub(crate) use target_id::{feature_of, TargetId};

@@ -2,6 +2,7 @@
 //!
 //! A processor that is not here still works. Only what these facts decide is then left undone.
 
+use super::isa_version::name_of_override;
 use super::releases::Release;
 
 /// A processor such as `gfx90a`, or a generic target that stands for a family of them.
@@ -27,6 +28,17 @@ impl Processor {
     pub fn named(name: &str) -> Option<&'static Self> {
         PROCESSORS.iter().find(|processor| processor.name == name)
     }
+}
+
+/// Whether the processor `name` is known to be part of a CPU. HIP 5 reports no GPU as that.
+pub fn is_integrated(name: &str) -> bool {
+    Processor::named(name).is_some_and(|known| known.is_integrated)
+}
+
+/// The value of the override that suits the processor `name`, and the processor that it stands for.
+pub fn override_for(name: &str) -> Option<(&'static str, String)> {
+    let value = Processor::named(name)?.override_value?;
+    Some((value, name_of_override(value)?))
 }
 
 const XNACK: &[&str] = &["xnack"];

@@ -1,4 +1,4 @@
-//! The first release of HIP that loads each format of device code.
+//! The first release of HIP that has each format of device code, and each way of packaging it.
 
 use crate::discover::Version;
 
@@ -10,6 +10,8 @@ pub const COMPRESSED_BUNDLE_VERSION_3: Release = (7, 0);
 pub const CODE_OBJECT_VERSION_6: Release = (6, 3);
 /// They need code object version 6, but came a release after it.
 pub const GENERIC_TARGETS: Release = (6, 4);
+/// From here on, AMD's packages are named `amdrocm-…`, and the libraries' kernels come apart from them.
+pub const NEW_PACKAGES: Release = (7, 13);
 
 /// An unknown minor version counts as 0.
 pub fn of(hip: Version) -> Release {

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::description::Description;
 use crate::discover::Version;
-use crate::gfx::Processor;
+use crate::gfx;
 use crate::topology;
 
 static DECLARED: Mutex<Vec<&'static Description>> = Mutex::new(Vec::new());
@@ -58,7 +58,7 @@ fn may_have_unlike_gpus() -> bool {
 pub fn architectures() -> Vec<String> {
     let mut names = Vec::new();
     for gpu in topology::gpus("/".as_ref()).unwrap_or_default() {
-        let is_integrated = Processor::named(&gpu.name).is_some_and(|known| known.is_integrated);
+        let is_integrated = gfx::is_integrated(&gpu.name);
         names.insert(if is_integrated { names.len() } else { 0 }, gpu.name);
     }
     names

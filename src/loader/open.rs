@@ -10,6 +10,7 @@ use super::slot::Address;
 use super::{declared, late, system, wheels};
 use crate::description::{Description, Packaging};
 use crate::discover::{binary, layout, Environment, Installation, Source, Version};
+use crate::gfx::releases;
 use crate::text::{printable, shown};
 use crate::{files, Error, ErrorKind};
 
@@ -206,7 +207,7 @@ fn how_to_install(description: &Description, installation: &Installation) -> Str
         } => (printable(package), bundle, is_on_windows),
         _ => (name.clone(), None, true),
     };
-    let has_device_packages = installation.version().is_at_least(7, 13);
+    let has_device_packages = releases::of(installation.version()) >= releases::NEW_PACKAGES;
     if cfg!(windows) && !is_on_windows {
         "AMD does not make it for Windows; use Linux or WSL2".to_owned()
     } else if wheels::is_wheel(installation.prefix()) && has_device_packages {

@@ -1,6 +1,6 @@
 //! A GPU as HIP lists it, and what its architecture tells.
 
-use rocm_hip_sys::gfx::{self, Processor};
+use rocm_hip_sys::gfx;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -37,23 +37,12 @@ impl Gpu {
     }
 }
 
-/// HIP 5 reports no GPU as integrated.
-pub fn is_integrated(arch: &str) -> bool {
-    Processor::named(arch).is_some_and(|known| known.is_integrated)
-}
-
 /// Whether `arch` is older than GFX9, which has the oldest GPUs that AMD lists for ROCm 5.
 pub fn is_too_old(arch: &str) -> bool {
     matches!(arch.as_bytes(), [b'g', b'f', b'x', b'6'..=b'8', _, _])
 }
 
-/// The override that is sound for `arch`, and the processor that HIP then takes it for.
-pub fn sound_override(arch: &str) -> Option<(&'static str, String)> {
-    let value = Processor::named(arch)?.override_value?;
-    Some((value, gfx::name_of_override(value)?))
-}
-
 /// Whether a GPU of `arch` runs all code for `processor`.
 pub fn can_run_as(arch: &str, processor: &str) -> bool {
-    arch == processor || sound_override(arch).is_some_and(|(_, sound)| sound == processor)
+    arch == processor || gfx::override_for(arch).is_some_and(|(_, sound)| sound == processor)
 }

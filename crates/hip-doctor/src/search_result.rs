@@ -7,9 +7,6 @@ use rocm_hip_sys::discover::{self, RejectionKind, Source, Trace};
 use rocm_hip_sys::gfx::releases::{self, Release};
 use serde::{Deserialize, Serialize};
 
-/// From here on, AMD's packages are named `amdrocm-…`, and the libraries' kernels come apart from them.
-pub const NEW_PACKAGES: Release = (7, 13);
-
 /// Paths are `OsString`s because serde refuses a `PathBuf` that is not UTF-8.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Installation {

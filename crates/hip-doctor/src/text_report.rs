@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
-use rocm_hip_sys::gfx;
+use rocm_hip_sys::gfx::{self, releases::NEW_PACKAGES};
 
 use crate::diagnosis::Finding;
 use crate::driver::{System, WslSupport};
@@ -14,7 +14,7 @@ use crate::library_fit::{Library, State};
 use crate::library_report;
 use crate::probe::{Failure, Step, REFERENCE_ARCH};
 use crate::screen::Screen;
-use crate::search_result::{Candidate, Installation, Verdict, NEW_PACKAGES};
+use crate::search_result::{Candidate, Installation, Verdict};
 use crate::variables::{
     self, DEVICE_LIBRARIES, DXG_DETECTION, FILTERS, MIOPEN_CACHE, MIOPEN_TUNING, OVERRIDE, PATHS,
 };

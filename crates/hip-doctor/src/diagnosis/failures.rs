@@ -1,9 +1,10 @@
 //! A runtime that was found but does not start, and a hiprtc that does not compile.
 
+use rocm_hip_sys::gfx;
+
 use super::finding::Diagnosis;
 use super::install_advice::Part;
 use crate::driver::WslSupport;
-use crate::gpu;
 use crate::probe::{Ending, Failure, Step};
 use crate::search_result::{Installation, Verdict};
 
@@ -44,7 +45,7 @@ impl Diagnosis<'_> {
             );
             return self.another_release("runtime_failed", message, failure, &hint);
         }
-        let hint = if gpus.len() > 1 && gpus.iter().any(|gpu| gpu::is_integrated(&gpu.arch)) {
+        let hint = if gpus.len() > 1 && gpus.iter().any(|gpu| gfx::is_integrated(&gpu.arch)) {
             "An integrated GPU can cause this; AMD advises turning it off in the firmware. "
         } else {
             ""

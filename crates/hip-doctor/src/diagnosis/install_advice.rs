@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use rocm_hip_sys::gfx::releases::NEW_PACKAGES;
+
 use super::finding::{Diagnosis, Finding};
 use crate::driver::System;
 use crate::facts::LibraryTrial;
 use crate::library_trial::Job;
-use crate::search_result::{Installation, NEW_PACKAGES};
+use crate::search_result::Installation;
 use crate::wording::{distinct, listed};
 
 const LINUX_GUIDE: &str = "https://rocm.docs.amd.com/projects/install-on-linux/";

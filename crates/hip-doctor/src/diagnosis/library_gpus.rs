@@ -1,8 +1,10 @@
 //! A GPU that libraries were not built for: one finding for each such architecture.
 
+use rocm_hip_sys::gfx;
+
 use super::finding::Diagnosis;
 use crate::facts::LibraryTrial;
-use crate::gpu::{self, Gpu};
+use crate::gpu::Gpu;
 use crate::library_trial::{Job, Obstacle};
 use crate::wording::{distinct, listed, named_gpus};
 
@@ -81,7 +83,7 @@ impl Diagnosis<'_> {
                 format!("{name} gives the GPU that name, and they have its real one. Remove it:");
             return (advice, vec![self.shell.unset(&name)]);
         }
-        let helps = gpu::sound_override(&gpu.arch).is_some_and(|(_, relative)| is_built(&relative));
+        let helps = gfx::override_for(&gpu.arch).is_some_and(|(_, relative)| is_built(&relative));
         let overriding = self.suggested_override(&gpu.arch).filter(|_| helps);
         let costs_others = lacks.iter().any(|lack| lack.trial.device != lack.gpu.index);
         let is_worth_hiding = served.iter().any(|other| costs_others || !other.integrated);
@@ -120,10 +122,7 @@ impl Diagnosis<'_> {
         renamed
             .filter_map(|gpu| facts.override_of(gpu))
             .find(|name| {
-                let processor = facts
-                    .variables
-                    .get(name)
-                    .and_then(rocm_hip_sys::gfx::name_of_override);
+                let processor = facts.variables.get(name).and_then(gfx::name_of_override);
                 processor.as_deref() == Some(arch)
             })
     }

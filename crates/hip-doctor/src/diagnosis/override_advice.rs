@@ -81,7 +81,7 @@ impl Diagnosis<'_> {
     /// The override that is sound for the GPUs of `arch`, unless they have one already.
     pub(super) fn suggested_override(&self, arch: &str) -> Option<Suggestion> {
         let facts = self.facts;
-        let (value, processor) = gpu::sound_override(arch)?;
+        let (value, processor) = gfx::override_for(arch)?;
         let (own, others): (Vec<&DriverGpu>, Vec<_>) =
             facts.driver.gpus.iter().partition(|gpu| gpu.arch == arch);
         let is_overridden = facts.variables.get(OVERRIDE).is_some()

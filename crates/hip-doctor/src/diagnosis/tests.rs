@@ -3,7 +3,7 @@
 use super::diagnose;
 use crate::driver::{Access, DriverGpu, System, WslSupport};
 use crate::facts::{Facts, LibraryTrial, Listing};
-use crate::gpu::{self, Gpu};
+use crate::gpu::Gpu;
 use crate::library_fit::{Library, State};
 use crate::library_trial::{Job, Obstacle};
 use crate::probe::{Ending, Failure, Step};
@@ -21,7 +21,7 @@ fn machine(system: System, archs: &[&str]) -> Facts {
         ..Default::default()
     });
     for (index, &arch) in (0..).zip(archs) {
-        let (integrated, arch) = (gpu::is_integrated(arch), arch.to_owned());
+        let (integrated, arch) = (rocm_hip_sys::gfx::is_integrated(arch), arch.to_owned());
         if system == System::Linux {
             facts.driver.gpus.push(DriverGpu {
                 node: index as u32 + 1,

@@ -1,5 +1,7 @@
 //! Why HIP reaches no GPU on WSL 2, which depends on the HSA that lies beneath it.
 
+use rocm_hip_sys::gfx::releases::NEW_PACKAGES;
+
 use super::finding::Diagnosis;
 use crate::driver::WslSupport;
 use crate::variables::DXG_DETECTION;
@@ -50,7 +52,7 @@ impl Diagnosis<'_> {
 
     pub(super) fn bridge_advice(&self) -> String {
         let package = match &self.facts.listing.search.installation {
-            Some(_) if self.facts.is_at_least((7, 13)) => "amdrocm-wsl",
+            Some(_) if self.facts.is_at_least(NEW_PACKAGES) => "amdrocm-wsl",
             Some(_) => "rocdxg-roct",
             None => "rocdxg-roct, or amdrocm-wsl from ROCm 7.13",
         };

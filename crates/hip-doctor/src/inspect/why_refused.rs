@@ -1,13 +1,12 @@
 //! Why a runtime refused a code object, and how to build one that it takes.
 
-use std::collections::HashSet;
-
 use rocm_hip_sys::arch::Arch;
 use rocm_hip_sys::code_object::{CodeObject, Versions};
 use rocm_hip_sys::gfx::releases::{self, Release};
 
 use super::file::File;
 use crate::screen::Screen;
+use crate::wording::distinct;
 
 #[derive(Clone, PartialEq)]
 pub enum Refusal {
@@ -145,7 +144,5 @@ pub fn explain(screen: &mut Screen, code: &CodeObject, refusals: &[(Refusal, Str
 
 /// Each name once, in order.
 pub fn joined(names: impl Iterator<Item = String>, separator: &str) -> String {
-    let mut seen = HashSet::new();
-    let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
-    names.join(separator)
+    distinct(names).join(separator)
 }

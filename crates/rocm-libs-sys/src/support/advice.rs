@@ -2,7 +2,7 @@
 
 use std::env;
 
-use rocm_hip_sys::gfx::{self, Processor};
+use rocm_hip_sys::gfx::{self, releases};
 use rocm_hip_sys::{topology, Device};
 
 use super::fault::{Evidence, Fault};
@@ -30,12 +30,6 @@ pub fn for_no_such_gpu(count: usize) -> String {
         0 => "HIP lists no GPU. Run hip-doctor to find out why".to_owned(),
         _ => format!("HIP numbers its GPUs from 0 to {}", count - 1),
     }
-}
-
-/// The value of the override that suits `gpu`, and the processor that it stands for.
-pub fn override_for(gpu: &Device) -> Option<(&'static str, String)> {
-    let value = Processor::named(gpu.arch())?.override_value?;
-    Some((value, gfx::name_of_override(value)?))
 }
 
 /// The end of a sentence about a library that was built for `archs`.
@@ -107,8 +101,8 @@ fn overriding(gpu: &Device, archs: &[String]) -> Option<String> {
         ));
     }
     // It has no effect on Windows.
-    let (value, relative) =
-        override_for(gpu).filter(|(_, relative)| !cfg!(windows) && archs.contains(relative))?;
+    let (value, relative) = gfx::override_for(gpu.arch())
+        .filter(|(_, relative)| !cfg!(windows) && archs.contains(relative))?;
     // The plain variable would change the other GPUs too.
     let is_mixed = in_driver.iter().any(|other| other.name != gpu.arch());
     let node = own
@@ -125,7 +119,8 @@ fn installing(Product { title, bundle }: Product, gpu: &Device) -> String {
     let arch = gpu.arch();
     let installation = rocm_hip_sys::load().ok().map(|hip| hip.installation());
     let is_in = |wheel| installation.is_some_and(|hip| hip.prefix().ends_with(wheel));
-    let has_device_packages = installation.is_some_and(|hip| hip.version().is_at_least(7, 13));
+    let has_device_packages =
+        installation.is_some_and(|hip| releases::of(hip.version()) >= releases::NEW_PACKAGES);
     let is_devel = is_in("_rocm_sdk_devel");
     let then = if is_devel {
         " and run `rocm-sdk init` again"

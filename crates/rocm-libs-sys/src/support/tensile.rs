@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use rocm_hip_sys::gfx::Processor;
+use rocm_hip_sys::gfx::{self, Processor};
 use rocm_hip_sys::{Device, Library};
 
 use super::advice::{self, Product};
@@ -166,7 +166,7 @@ fn index_for<'a>(gpu: &Device, indices: &'a [Index], library: Library) -> Option
     // A build that takes a relative's code takes its matrix kernels too.
     let is_patched =
         |_: &&Index| Code::of(library).is_some_and(|code| code.serves_as_relative(gpu));
-    own.or_else(|| of(&advice::override_for(gpu)?.1).filter(is_patched))
+    own.or_else(|| of(&gfx::override_for(gpu.arch())?.1).filter(is_patched))
 }
 
 /// An index names further files, each for one kind of product. One missing file fails only its kind.

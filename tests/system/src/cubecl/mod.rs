@@ -116,7 +116,7 @@ fn kernel_with_an_override() -> Result<()> {
     kernel_is_right(&mut run, Version(6, 4), &release).map(drop)
 }
 
-/// The exit status counts too: without the guard of `src/loader/exit.rs`, HIP 6.4 crashes at exit.
+/// The exit status counts too: without the guard of `src/loader/exit/`, HIP 6.4 crashes at exit.
 fn kernel_is_right(run: &mut Command, bindings: Version, release: &Release) -> Result<Output> {
     let runtime = release.version()?;
     let output = run.succeeds()?;
