@@ -36,9 +36,8 @@ pub fn note_library(archs: &'static str) {
     }
 }
 
-/// What a call to `function` should reach, given its `address` in HIP.
-pub fn guard(function: &str, address: Address) -> Address {
-    // This asks HIP, so it comes before the program's first call, whose error it would else replace.
+/// Compares the libraries with HIP's GPUs, unless that is done.
+pub fn judge() {
     if !IS_JUDGED.load(Ordering::SeqCst) && !IS_JUDGING.with(|is| is.replace(true)) {
         let gpus = devices().unwrap_or_default();
         if let Some(advice) = advice(&libraries(), &gpus) {
@@ -47,6 +46,10 @@ pub fn guard(function: &str, address: Address) -> Address {
         IS_JUDGED.store(true, Ordering::SeqCst);
         IS_JUDGING.with(|is| is.set(false));
     }
+}
+
+/// What a call to `function` should reach, given its `address` in HIP.
+pub fn guard(function: &str, address: Address) -> Address {
     let is_hip_7 = loader::loaded().is_some_and(|hip| hip.installation().version().major() >= 7);
     match function {
         _ if ADVICE.load(Ordering::SeqCst).is_null() => address,
@@ -91,7 +94,7 @@ extern "C" fn error_string_with_advice(status: hipError_t) -> *const c_char {
         crate::hipErrorNoBinaryForGpu,
         crate::hipErrorInvalidKernelFile,
     ];
-    // SAFETY: `guard` hands this out after it has wrapped HIP's function and stored the advice. Both
+    // SAFETY: `guard` hands this out after it has wrapped HIP's function and seen the advice. Both
     // texts are C strings that are never freed.
     unsafe {
         let text = GET_ERROR_STRING.original::<Describe>()(status);

@@ -34,6 +34,7 @@ struct Import {
 
 static KERNELS: Kernels = Kernels {
     register: registration::replay,
+    judge: coverage::judge,
     guard: coverage::guard,
     release: registration::release_all,
 };

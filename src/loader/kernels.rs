@@ -8,6 +8,9 @@ use super::slot::Address;
 pub struct Kernels {
     /// Runs before the loaded runtime is handed to any caller, and must be quick when nothing waits.
     pub register: fn(),
+    /// Runs before a function of the runtime is bound or refused. It may call HIP, and after the
+    /// program's first call that would replace the last error.
+    pub judge: fn(),
     /// What a call to the named function of the runtime should reach, given HIP's address for it.
     pub guard: fn(&str, Address) -> Address,
     /// Runs at exit, just before the runtime's teardown.

@@ -255,6 +255,7 @@ fn a_refused_call_is_the_last_error() -> Result<()> {
         "open=PLUGIN thread=configured last configured device:9 last",
         "configured 302, last 0, configured 302, device 101, last 101",
     )?;
+    machine.prints("open=PLUGIN configured last", "configured 302, last 302")?;
     let output = machine.ours("open=PLUGIN configured rust-last")?;
     output.says("has no function hipLaunchKernelExC").map(drop)
 }
