@@ -57,6 +57,9 @@ fn command(setup: &Setup, options: &Options) -> Result<Command> {
         None => inherited_devices()?,
     };
     command.env("GPU_MODEL_DEVICES", devices.join(","));
+    if let Some(checks) = &options.checks {
+        command.env("GPU_MODEL_CHECKS", checks);
+    }
     variables::forget_outer_cargo(&mut command);
     variables::confine_rccl(&mut command);
     variables::prepend(&mut command, "LD_PRELOAD", &(setup.model)()?);

@@ -23,6 +23,8 @@ Runs a command, such as `cargo test`, on a real HIP runtime and the software GPU
   --hip RELEASE     The download to run on: 5.2, 5.7, 6.3, 6.4 or 7.2 (the default). 6.4-libs and
                     7.2-blas add hipBLAS and rocBLAS, and 7.2-libs all libraries of rocm-libs-sys
   --rocm FOLDER     Run on the ROCm that is installed there, such as /opt/rocm, with no download
+  --checks LIST     The faults to find: some of bounds, freed, uninitialised and races, or none.
+                    The default is all four
   --compiler        Also download a HIP compiler, for kernels that a build script compiles
   --dir FOLDER      Run the command in that folder
   --help, --version
@@ -42,6 +44,7 @@ pub enum Request {
 pub struct Options {
     pub runtime: Runtime,
     pub devices: Option<Vec<String>>,
+    pub checks: Option<String>,
     pub wants_compiler: bool,
     pub dir: Option<PathBuf>,
     pub program: OsString,
@@ -57,7 +60,7 @@ impl Request {
     /// The options end at `--` or at the first other word.
     pub fn parse(arguments: &[OsString]) -> Result<Self> {
         let (mut release, mut rocm, mut devices, mut dir) = (None, None, None, None);
-        let mut wants_compiler = false;
+        let (mut checks, mut wants_compiler) = (None, false);
         let mut words = arguments.iter().cloned().peekable();
         while let Some(word) = words.next_if(|word| word.as_encoded_bytes().starts_with(b"-")) {
             let word = word.to_string_lossy();
@@ -79,6 +82,7 @@ impl Request {
                     let list = gpus::parse_list(&value()?.to_string_lossy());
                     devices = Some(list.context("--devices")?);
                 }
+                "--checks" => checks = Some(checks_in(&value()?.to_string_lossy())?),
                 "--compiler" if word == option => wants_compiler = true,
                 "--dir" => dir = Some(PathBuf::from(value()?)),
                 _ => bail!("there is no option {word}; {SEE_HELP}"),
@@ -100,6 +104,7 @@ impl Request {
         Ok(Self::Run(Options {
             runtime,
             devices,
+            checks,
             wants_compiler,
             dir,
             program,
@@ -118,6 +123,27 @@ fn download_named(text: &str) -> Result<Runtime> {
             format!("--hip is {text:?}; use one of {names}")
         })?;
     Ok(Runtime::Download(name, origin))
+}
+
+/// The software GPU reads the list. A misspelt name is refused here, before a download or a build.
+fn checks_in(list: &str) -> Result<String> {
+    const NAMES: [&str; 6] = [
+        "bounds",
+        "freed",
+        "uninitialised",
+        "uninitialized",
+        "races",
+        "none",
+    ];
+    let list = list.to_ascii_lowercase().replace(',', " ");
+    let names = Vec::from_iter(list.split_whitespace());
+    let is_clear = names.len() == 1 || !(names.is_empty() || names.contains(&"none"));
+    ensure!(
+        is_clear && names.iter().all(|name| NAMES.contains(name)),
+        "--checks is {:?}; list some of bounds, freed, uninitialised and races, or give none alone",
+        names.join(",")
+    );
+    Ok(names.join(","))
 }
 
 fn installed_in(prefix: &Path) -> Result<Runtime> {

@@ -2,17 +2,18 @@
 //!
 //! Calls travel one way. [`preload`] catches what the runtime asks of libc and libdrm, `driver`
 //! answers the ioctls, `gpu` works through the queues, and `isa` interprets the machine code.
+//! `checks` keeps what it takes to find faults.
 
 #![cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
 
 /// Ends the process with a message, for anything that the model does not cover.
 macro_rules! stop {
-    ($($message:tt)*) => {{
-        $crate::log(format_args!($($message)*));
-        std::process::abort()
-    }};
+    ($($message:tt)*) => {
+        $crate::checks::report::stop(format_args!($($message)*), None)
+    };
 }
 
+mod checks;
 mod device;
 mod driver;
 mod gpu;

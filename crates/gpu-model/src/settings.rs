@@ -1,5 +1,6 @@
 //! The `GPU_MODEL_*` variables.
 
+use crate::checks::selection::{Checks, Exemptions};
 use crate::device::{self, Device};
 use std::sync::LazyLock;
 
@@ -12,6 +13,8 @@ pub struct Settings {
     pub devices: Vec<Device>,
     pub kfd_denied: bool,
     pub trace: Trace,
+    pub checks: Checks,
+    pub exemptions: Exemptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -40,6 +43,10 @@ impl Settings {
         };
         Ok(Self {
             devices: devices.map_err(|error| format!("GPU_MODEL_DEVICES: {error}"))?,
+            checks: Checks::parse(&variable("GPU_MODEL_CHECKS"))
+                .map_err(|error| format!("GPU_MODEL_CHECKS: {error}"))?,
+            exemptions: Exemptions::parse(&variable("GPU_MODEL_EXEMPT"))
+                .map_err(|error| format!("GPU_MODEL_EXEMPT: {error}"))?,
             kfd_denied: match value("GPU_MODEL_KFD").as_str() {
                 "" => false,
                 "denied" => true,
@@ -73,11 +80,13 @@ mod tests {
     }
 
     #[test]
-    fn the_default_is_one_accessible_gfx908() {
+    fn the_default_is_one_accessible_gfx908_with_all_checks() {
         let expected = Settings {
             devices: device::parse_list("gfx908").unwrap(),
             kfd_denied: false,
             trace: Trace::Off,
+            checks: Checks::parse("bounds,freed,uninitialised,races").unwrap(),
+            exemptions: Exemptions::default(),
         };
         assert_eq!(with("GPU_MODEL_DEVICES", " "), Ok(expected));
     }
@@ -97,7 +106,12 @@ mod tests {
 
     #[test]
     fn an_error_names_the_variable_and_the_value() {
-        for name in ["GPU_MODEL_DEVICES", "GPU_MODEL_KFD", "GPU_MODEL_TRACE"] {
+        for name in [
+            "GPU_MODEL_DEVICES",
+            "GPU_MODEL_KFD",
+            "GPU_MODEL_TRACE",
+            "GPU_MODEL_CHECKS",
+        ] {
             let error = with(name, "maybe").unwrap_err();
             assert!(error.contains(name) && error.contains("`maybe`"), "{error}");
         }

@@ -2,10 +2,14 @@
 
 use super::memory::{Plain, View, ADDRESS_SPACE};
 use super::packet::KernelDispatch;
+use crate::checks::code::Kernel;
+use crate::checks::pending::Work;
+use crate::checks::run::Run;
 use crate::device::Device;
-use crate::isa::{self, Mode, Position, Wave, Width, EXEC, TTMP};
+use crate::isa::{self, Mode, Position, Watch, Wave, Width, EXEC, TTMP};
 use crate::settings::{Trace, SETTINGS};
 use std::array;
+use std::sync::Arc;
 
 /// A kernel that has arguments preloaded starts with this much code for firmware that cannot.
 const PRELOAD_PROLOGUE_BYTES: u64 = 256;
@@ -130,8 +134,12 @@ impl Dispatch {
         }
         let group_size = self.packet.group_size.map(u32::from);
         let counts: [u32; 3] = array::from_fn(|axis| grid_size[axis].div_ceil(group_size[axis]));
+        let work = Work::of_packet(self.queue_address, self.packet_index);
         Launch {
             device: self.device,
+            is_watched: SETTINGS.checks.any() && !matches!(work, Some(Work::Transfer)),
+            run: Arc::new(self.run(work)),
+            asked_local_bytes: self.packet.local_bytes as usize,
             groups: counts.iter().fold(1, |groups, &count| {
                 u64::saturating_mul(groups, count.into())
             }),
@@ -142,6 +150,21 @@ impl Dispatch {
             group_size,
             counts,
         }
+    }
+
+    fn run(&self, work: Option<Work>) -> Run {
+        let operation = match work {
+            Some(Work::Launch(launched)) => Some(launched.start()),
+            _ => None,
+        };
+        let kernel = Kernel::at(self.packet.descriptor_address);
+        Run::new(
+            self.device,
+            kernel,
+            operation,
+            SETTINGS.checks,
+            &SETTINGS.exemptions,
+        )
     }
 
     /// The values of the first scalar registers.
@@ -171,6 +194,9 @@ pub struct Launch {
     pub device: Device,
     pub groups: u64,
     pub local_bytes: usize,
+    pub run: Arc<Run>,
+    is_watched: bool,
+    asked_local_bytes: usize,
     descriptor: KernelDescriptor,
     /// A wave with the registers that are the same in all of them.
     template: Wave,
@@ -201,6 +227,13 @@ impl Launch {
             group_size,
             first_item,
         })
+    }
+
+    /// The checks on a group with that many waves, if there are any.
+    pub fn watch(&self, position: Position, waves: usize) -> Option<Box<Watch>> {
+        let local_bytes = [self.asked_local_bytes, self.local_bytes];
+        let watch = || Box::new(Watch::new(&self.run, position, waves, local_bytes));
+        self.is_watched.then(watch)
     }
 
     pub fn new_wave(&self) -> Wave {

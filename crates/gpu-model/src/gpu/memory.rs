@@ -234,6 +234,18 @@ impl<'a> View<'a> {
         }
     }
 
+    /// Up to four words, of which those that are not mapped read as zero.
+    pub fn read_words(&mut self, address: u64, words: usize) -> u128 {
+        let mut bits = 0;
+        for index in 0..words {
+            let address = address.wrapping_add(4 * index as u64);
+            if self.translate(address, 4).is_some() {
+                bits |= u128::from(self.read::<u32>(address)) << (32 * index);
+            }
+        }
+        bits
+    }
+
     pub fn write_bytes(&mut self, address: u64, from: &[u8]) {
         // SAFETY: the pointer is valid for that length, and no slice ever covers the pages.
         unsafe {

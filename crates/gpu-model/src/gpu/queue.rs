@@ -6,6 +6,7 @@ use super::packet::{self, Packet};
 use super::pages::Pages;
 use super::scheduler::{self, Core};
 use super::{clock, signal::Signal, wakeup};
+use crate::checks::pending::Work;
 use crate::device::Device;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::Arc;
@@ -111,6 +112,7 @@ impl Queue {
 
         let start_time = clock::gpu();
         let header = header(memory);
+        let queue_address = self.ring.read_index_address - READ_INDEX_OFFSET;
         match Packet::read(memory, address, header) {
             Packet::KernelDispatch(packet) => {
                 let dispatch = Dispatch {
@@ -118,7 +120,7 @@ impl Queue {
                     packet,
                     packet_address: address,
                     packet_index: index,
-                    queue_address: self.ring.read_index_address - READ_INDEX_OFFSET,
+                    queue_address,
                 };
                 scheduler::run(&dispatch.launch(), &mut self.cores);
             }
@@ -128,6 +130,7 @@ impl Queue {
             Packet::Barrier(_) | Packet::BarrierOnValue(_) | Packet::CacheFlush => {}
         }
 
+        Work::packet_has_ended(queue_address, index);
         let signal: Signal = memory.read(address + packet::COMPLETION_SIGNAL_OFFSET);
         memory
             .atomic_u32(address)

@@ -3,7 +3,7 @@
 
 use super::dispatch::Launch;
 use super::memory::{View, ADDRESS_SPACE};
-use crate::isa::{Flow, Interpreter, Memory, Wave};
+use crate::isa::{Flow, Interpreter, Memory, Watch, Wave};
 use crate::topology::RESIDENT_WAVES;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::LazyLock;
@@ -26,6 +26,7 @@ struct Group {
     /// Each wave, and why it last stopped.
     waves: Vec<(Wave, Flow)>,
     local: Vec<u8>,
+    watch: Option<Box<Watch>>,
 }
 
 impl Group {
@@ -43,6 +44,7 @@ impl Group {
         self.waves.truncate(count);
         self.local.clear();
         self.local.resize(launch.local_bytes, 0);
+        self.watch = (self.waves.first()).and_then(|(wave, _)| launch.watch(wave.position, count));
     }
 
     /// Gives each wave a turn, and tells how the most active of them stopped.
@@ -63,10 +65,12 @@ impl Group {
     /// Runs the group until it ends, sleeps, or has run so long that it may be waiting for another.
     fn run(&mut self, interpreter: &mut Interpreter, memory: &mut Memory) -> Flow {
         std::mem::swap(&mut self.local, &mut memory.local);
+        memory.watch = self.watch.take();
         let rounds = std::iter::repeat_with(|| self.advance(interpreter, memory));
         let flow =
             (rounds.take(ROUNDS_IN_A_TURN)).find(|flow| matches!(flow, Flow::Asleep | Flow::End));
         std::mem::swap(&mut self.local, &mut memory.local);
+        self.watch = memory.watch.take().filter(|_| flow != Some(Flow::End));
         flow.unwrap_or(Flow::Ready)
     }
 }
@@ -92,6 +96,7 @@ impl Core {
         let mut memory = Memory {
             global: View::new(&ADDRESS_SPACE, launch.device),
             local: Vec::new(),
+            watch: None,
         };
         self.interpreter.invalidate();
         let mut resident: Vec<Group> = Vec::new();
@@ -128,7 +133,8 @@ pub fn run(launch: &Launch, cores: &mut Vec<Option<Core>>) {
     let (next, start) = (&AtomicU64::new(0), Instant::now());
     let work = move |core: &mut Option<Core>, after_round: &mut dyn FnMut(bool)| {
         let core = core.get_or_insert_with(|| Core::new(launch));
-        crate::stop_on_panic(|| core.run(launch, next, after_round));
+        let run = || crate::stop_on_panic(|| core.run(launch, next, after_round));
+        launch.run.as_current(run);
     };
     let mut cores = cores.iter_mut();
     let Some(own) = cores.next() else { return };

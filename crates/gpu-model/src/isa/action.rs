@@ -1,5 +1,6 @@
 //! What a decoded instruction does, and what it can reach beyond its wave.
 
+use super::checked::watch::Watch;
 use super::lanes::{for_wide_vectors, has_wide_vectors, Lanes};
 use super::wave::Wave;
 use crate::gpu::memory::View;
@@ -25,6 +26,8 @@ pub struct Memory<'space> {
     pub global: View<'space>,
     /// The group's local data share, which HIP calls shared memory.
     pub local: Vec<u8>,
+    /// The checks on the group, if there are any.
+    pub watch: Option<Box<Watch>>,
 }
 
 /// Room for an instruction's intermediate values, which would have to be cleared on the stack.

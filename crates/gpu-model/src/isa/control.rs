@@ -59,19 +59,56 @@ pub fn action(statement: &Statement) -> Option<Action> {
     match statement.mnemonic {
         name if WITHOUT_EFFECT.contains(&name) => Action::flow(Flow::Next),
         name if FENCES.contains(&name) => {
-            // Every scope is as good as the widest.
+            // Every scope is as good as the widest, except to the checks.
             statement.is_coherent();
-            Action::compute(|_| fence(SeqCst))
+            let acquires = empties_the_cache(statement);
+            Action::access(move |wave, memory| {
+                fence(SeqCst);
+                if let (Some(watch), true) = (&mut memory.watch, acquires) {
+                    watch.fences(wave);
+                }
+            })
         }
         // Hardware runs other waves meanwhile. That keeps a group's waves roughly in step, without
         // which some kernels, such as rocSOLVER's Cholesky factorisation, lose a race.
+        _ if waits_for_stores(statement) => {
+            Action::new(|wave: &mut Wave, memory: &mut Memory, _: &mut Spare| {
+                if let Some(watch) = &mut memory.watch {
+                    watch.settles(wave);
+                }
+                Flow::Ready
+            })
+        }
         name if name.starts_with("s_wait") => Action::flow(Flow::Ready),
         "s_endpgm" => Action::flow(Flow::End),
         "s_sleep" | "s_sleep_var" => Action::flow(Flow::Asleep),
-        _ => barrier(statement)
-            .or_else(|| message(statement))
-            .or_else(|| branch(statement)),
+        _ => barrier(statement).or_else(|| message(statement)),
     }
+}
+
+/// Whether a fence lets its wave see what other groups have stored.
+fn empties_the_cache(statement: &Statement) -> bool {
+    const SCOPE_OF_DEVICE: i64 = 2;
+    match statement.mnemonic {
+        "buffer_wbinvl1" | "buffer_wbinvl1_vol" | "buffer_invl2" | "buffer_gl1_inv" => true,
+        "buffer_inv" => statement.flag("sc1"),
+        "global_inv" | "global_wbinv" => statement.number("scope") >= Some(SCOPE_OF_DEVICE),
+        _ => false,
+    }
+}
+
+fn waits_for_stores(statement: &Statement) -> bool {
+    let counter = match statement.mnemonic {
+        "s_waitcnt" if statement.architecture.major == 9 => 0xc00f,
+        "s_waitcnt_vscnt" | "s_wait_storecnt" => 0x3f,
+        "s_wait_storecnt_dscnt" => 0x3f00,
+        name => return name == "s_wait_idle",
+    };
+    let counts = statement
+        .operands
+        .last()
+        .and_then(|counts| counts.immediate());
+    counts.is_some_and(|counts| counts & counter == 0)
 }
 
 fn barrier(statement: &Statement) -> Option<Action> {
@@ -123,7 +160,7 @@ fn message(statement: &Statement) -> Option<Action> {
     }
 }
 
-fn branch(statement: &Statement) -> Option<Action> {
+pub fn branch(statement: &Statement) -> Option<Action> {
     fn when(
         words: u32,
         is_taken: impl Fn(&Wave) -> bool + Send + Sync + 'static,

@@ -1,6 +1,7 @@
 //! Decoded instructions. Each encoding is decoded once, and kept for as long as the process lives.
 
 use super::action::Action;
+use super::checked::uses::{Effect, Uses};
 use super::disassembler::{self, MAX_WORDS};
 use super::syntax::Statement;
 use super::{control, hardware_registers, memory, scalar, vector};
@@ -18,14 +19,9 @@ pub struct Encoding(u128, usize);
 impl Encoding {
     /// As many words as the longest instruction has, or as are mapped.
     pub fn read(memory: &mut View, address: u64) -> Self {
-        let mut bits = u128::from(memory.read::<u32>(address));
-        for index in 1..MAX_WORDS {
-            let address = address.wrapping_add(4 * index as u64);
-            if memory.translate(address, 4).is_some() {
-                bits |= u128::from(memory.read::<u32>(address)) << (32 * index);
-            }
-        }
-        Self(bits, MAX_WORDS)
+        let first = u128::from(memory.read::<u32>(address));
+        let rest = memory.read_words(address.wrapping_add(4), MAX_WORDS - 1);
+        Self(first | (rest << 32), MAX_WORDS)
     }
 
     fn first(self, words: usize) -> Self {
@@ -51,6 +47,7 @@ pub struct Instruction {
     pub action: Action,
     pub encoding: Encoding,
     pub vector_registers: usize,
+    pub uses: Uses,
     pub text: String,
 }
 
@@ -78,7 +75,7 @@ impl Instruction {
         if SETTINGS.trace == Trace::NewInstructions {
             crate::log(format_args!("{text}"));
         }
-        let Some((action, vector_registers)) = translate(&text, architecture, index) else {
+        let Some((action, vector_registers, uses)) = translate(&text, architecture, index) else {
             let manner = index.map_or("", |_| " with a register index");
             stop!("the instruction `{text}` is not modelled{manner}");
         };
@@ -86,38 +83,40 @@ impl Instruction {
             action,
             encoding: code.first(words),
             vector_registers,
+            uses,
             text,
         }
     }
 }
 
-/// What a line of assembly does, and how many vector registers a wave needs for it. Gives `None`
-/// if the instruction, or one of its operands or modifiers, is not modelled.
+/// What a line of assembly does, how many vector registers a wave needs for it, and which it uses.
+/// Gives `None` if the instruction, or one of its operands or modifiers, is not modelled.
 pub fn translate(
     text: &str,
     architecture: Architecture,
     index: Option<u16>,
-) -> Option<(Action, usize)> {
+) -> Option<(Action, usize, Uses)> {
     let parse = |text| Statement::parse(text, architecture);
     let mut statements: Vec<_> = text.split("::").map(parse).collect();
-    let action = match statements.as_mut_slice() {
-        [first, second] => vector::dual_issue([first, second])?,
+    let (action, effect) = match statements.as_mut_slice() {
+        [first, second] => (vector::dual_issue([first, second])?, Effect::Computes),
         [statement] => {
             if let Some(index) = index {
                 vector::add_index(statement, index)?;
             }
-            let families = [
-                control::action,
-                hardware_registers::action,
-                memory::action,
-                scalar::action,
-                vector::action,
-            ];
-            families.iter().find_map(|family| family(statement))?
+            let of = |family: fn(&Statement) -> Option<Action>, effect| {
+                Some((family(statement)?, effect))
+            };
+            of(control::action, Effect::Other)
+                .or_else(|| of(control::branch, Effect::Computes))
+                .or_else(|| of(hardware_registers::action, Effect::Other))
+                .or_else(|| of(memory::action, Effect::Accesses))
+                .or_else(|| of(scalar::action, Effect::Computes))
+                .or_else(|| of(vector::action, Effect::Computes))?
         }
         _ => return None,
     };
     let registers = statements.iter().map(Statement::vector_registers).max()?;
     let is_understood = statements.iter().all(Statement::is_understood);
-    is_understood.then_some((action, registers))
+    is_understood.then(|| (action, registers, Uses::of(&statements, effect)))
 }

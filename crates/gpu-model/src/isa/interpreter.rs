@@ -1,7 +1,10 @@
 //! Fetches and runs instructions. Each thread of the host that runs waves has an interpreter.
 
 use super::action::{self, Flow, Memory, Spare};
+use super::checked::trials;
 use super::instruction::{Encoding, Instruction};
+use super::lanes::Width;
+use super::mode::Mode;
 use super::registers::M0;
 use super::wave::Wave;
 use crate::device::Architecture;
@@ -27,6 +30,8 @@ pub struct Interpreter {
     /// The lines whose addresses are valid.
     filled: Vec<usize>,
     spare: Box<Spare>,
+    /// On which an instruction with undefined inputs is tried.
+    trial: Wave,
 }
 
 impl Interpreter {
@@ -41,6 +46,7 @@ impl Interpreter {
             cache: Box::new([empty; CACHE_LINES]),
             filled: Vec::new(),
             spare: action::spare(),
+            trial: Wave::new(0, Width::Wave64, Mode::of_kernel(0, architecture), 0),
         }
     }
 
@@ -67,9 +73,19 @@ impl Interpreter {
             }
             wave.pc += instruction.encoding.bytes();
             wave.reserve_vectors(instruction.vector_registers);
-            match instruction.action.perform(wave, memory, &mut self.spare) {
-                Flow::Next => {}
-                flow => return flow,
+            let Instruction { action, uses, .. } = instruction;
+            let flow = if wave.undefined.any() {
+                trials::perform(
+                    (action, uses),
+                    wave,
+                    memory,
+                    (&mut self.spare, &mut self.trial),
+                )
+            } else {
+                action.perform(wave, memory, &mut self.spare)
+            };
+            if flow != Flow::Next {
+                return flow;
             }
         }
         Flow::Ready

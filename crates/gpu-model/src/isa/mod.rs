@@ -4,6 +4,7 @@
 //! family turns it into a closure, once. Whatever is missing can be reported by name.
 
 mod action;
+mod checked;
 mod control;
 mod disassembler;
 mod hardware_registers;
@@ -20,8 +21,10 @@ mod syntax;
 mod testing;
 mod vector;
 mod wave;
+mod window;
 
 pub use action::{Flow, Memory};
+pub use checked::watch::Watch;
 pub use disassembler::runs_on;
 pub use interpreter::Interpreter;
 pub use lanes::Width;

@@ -1,6 +1,8 @@
 //! Runs assembly text in unit tests.
 
 use super::action::{self, Memory};
+use super::checked::trials;
+use super::checked::undefined::Taint;
 use super::instruction::translate;
 use super::lanes::Width;
 use super::mode::Mode;
@@ -29,11 +31,17 @@ pub fn is_modelled(text: &str) -> bool {
 /// Runs statements separated by `;` on four lanes, each with its number in `v0`. There is global
 /// memory at `0x1000..0x2000`, 1 KiB of local memory, and 64 bytes of scratch for each lane.
 pub fn run(program: &str) -> Wave {
+    with_undefined(0, program)
+}
+
+/// Like [`run`], with these bits of `v1` undefined.
+pub fn with_undefined(bits: u32, program: &str) -> Wave {
     let (architecture, program) = target(program);
     let (space, mut spare) = (one_page(), action::spare());
     let mut memory = Memory {
         global: View::new(&space, device(0)),
         local: vec![0; 1024],
+        watch: None,
     };
     let width = match architecture.wave_size() {
         32 => Width::Wave32,
@@ -43,12 +51,20 @@ pub fn run(program: &str) -> Wave {
     wave.set_mask(EXEC, 0b1111);
     wave.reserve_vectors(512);
     wave.vectors[0].set(width, |lane| lane as u32);
+    let (mut taint, mut trial) = (Box::new(Taint::NONE), Wave::new(0, width, wave.mode, 0));
+    taint.bits[..4].fill(bits);
+    wave.undefined.set(1, taint);
     for text in program.split(';').map(str::trim) {
         let is_indexed = wave.mode.indexes_registers() && text.starts_with("v_");
         let index = is_indexed.then_some(wave.scalars[M0] as u16);
-        let (action, _) = translate(text, architecture, index)
+        let (action, _, uses) = translate(text, architecture, index)
             .unwrap_or_else(|| panic!("`{text}` is not modelled"));
-        action.perform(&mut wave, &mut memory, &mut spare);
+        trials::perform(
+            (&action, &uses),
+            &mut wave,
+            &mut memory,
+            (&mut spare, &mut trial),
+        );
     }
     wave
 }

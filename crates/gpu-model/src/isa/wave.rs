@@ -1,9 +1,11 @@
 //! The registers and the scratch memory of 32 or 64 work-items that run in lockstep.
 
+use super::checked::undefined::Undefined;
 use super::lanes::{join, lanes_of, Lanes, Width};
 use super::mode::Mode;
 use super::operand::{Operand, Value};
 use super::registers::{EXEC, SCALAR_REGISTERS};
+use crate::checks::report;
 use std::fmt;
 
 /// The lane to name where an operand is the same in all of them.
@@ -43,6 +45,7 @@ pub struct Wave {
     /// The round of a barrier between groups whose end it waits for.
     pub awaited_round: Option<u64>,
     pub position: Position,
+    pub undefined: Undefined,
 }
 
 impl Wave {
@@ -59,6 +62,7 @@ impl Wave {
             arrivals: 0,
             awaited_round: None,
             position: Position::default(),
+            undefined: Undefined::default(),
         }
     }
 
@@ -73,6 +77,7 @@ impl Wave {
         *self = Self {
             vectors,
             scratch,
+            undefined: Undefined::default(),
             ..*template
         };
     }
@@ -89,11 +94,39 @@ impl Wave {
         self.vectors.resize(registers, Lanes::ZERO);
     }
 
+    /// Its number in its group.
+    #[inline(always)]
+    pub fn number(&self) -> usize {
+        self.position.first_item as usize / self.width.lanes()
+    }
+
+    /// The address of the last word of the instruction that it is in.
+    #[inline(always)]
+    pub fn code(&self) -> u64 {
+        self.pc.wrapping_sub(4)
+    }
+
+    fn in_thread(&self, lane: usize) -> String {
+        let (thread, block) = (self.position.work_item(lane), self.position.group);
+        format!("in thread {thread:?} of block {block:?}")
+    }
+
     /// Ends the process because of what one lane did.
     #[cold]
     pub fn fault(&self, lane: usize, what: fmt::Arguments) -> ! {
-        let (thread, block) = (self.position.work_item(lane), self.position.group);
-        stop!("{what}, in thread {thread:?} of block {block:?}")
+        report::stop(
+            format_args!("{what}, {}", self.in_thread(lane)),
+            Some(self.code()),
+        )
+    }
+
+    #[cold]
+    pub fn page_fault(&self, lane: usize, address: u64, what: &str) -> ! {
+        report::page_fault(
+            format_args!("{what}, {}", self.in_thread(lane)),
+            address,
+            self.code(),
+        )
     }
 
     /// The scalar registers `first` and `first + 1` as one value.

@@ -1,6 +1,6 @@
 //! Two functions of the HSA runtime, which lies between HIP and the driver.
 
-use super::hsa_runtime;
+use super::loaded::hsa;
 use crate::gpu::{clock, signal, wakeup};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
@@ -18,7 +18,7 @@ type GetInfo = unsafe extern "C" fn(u32, *mut c_void) -> u32;
 #[cfg_attr(not(test), no_mangle)]
 pub unsafe extern "C" fn hsa_system_get_info(attribute: u32, value: *mut c_void) -> u32 {
     // SAFETY: that is the function's type.
-    let original: GetInfo = unsafe { hsa_runtime::function(c"hsa_system_get_info") };
+    let original = unsafe { hsa!(hsa_system_get_info: GetInfo) };
     // SAFETY: the arguments are the caller's, and that attribute is a `bool`.
     unsafe {
         let status = original(attribute, value);

@@ -3,7 +3,7 @@
 //! HIP leaves the signals of every live stream behind at exit, and the HSA runtime of ROCm 7.2 one
 //! of its own. Only a build with assertions, such as Debian's, says so, and no setting stops it.
 
-use super::hsa_runtime;
+use super::loaded::{Symbol, HSA};
 use libc::{c_char, c_void, FILE};
 
 const WARNING: &[u8] = b"Warning: Resource leak detected by SharedSignalPool";
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn hsa_shut_down() -> u32 {
     // stream is closed, so another thread may go on with the one that it has.
     unsafe {
         let real: Option<unsafe extern "C" fn() -> u32> =
-            std::mem::transmute(hsa_runtime::symbol(c"hsa_shut_down"));
+            std::mem::transmute(Symbol::new(HSA, "hsa_shut_down\0").address());
         let original = stderr;
         let filter = fopencookie(original.cast(), c"w".as_ptr(), FILTER);
         if !filter.is_null() {

@@ -1,11 +1,10 @@
-//! The libc functions that take a path, `ioctl` and `munmap`.
+//! The libc functions that take a path, and `ioctl`.
 //!
 //! Stable Rust cannot define a variadic function. On x86-64 an optional integer argument arrives
 //! in the same register as a fixed one, so `open` and `ioctl` declare theirs as fixed.
 
 use super::paths::Target;
 use crate::driver::{self, Errno};
-use crate::gpu::pages;
 use libc::{c_char, c_int, c_uint, c_ulong, c_void, mode_t};
 
 /// The C convention: the value, or -1 with `errno` set.
@@ -110,15 +109,4 @@ pub unsafe extern "C" fn ioctl(
             descriptor, request, argument,
         )
     }
-}
-
-/// libc's `munmap`. The real driver, too, hears when managed memory goes.
-///
-/// # Safety
-/// As for libc's function.
-#[cfg_attr(not(test), no_mangle)]
-pub unsafe extern "C" fn munmap(start: *mut c_void, bytes: usize) -> c_int {
-    driver::managed::forget(start as u64..(start as u64).saturating_add(bytes as u64));
-    // SAFETY: the arguments are the caller's.
-    unsafe { pages::unmap(start, bytes) }
 }

@@ -1,4 +1,4 @@
-//! The symbols that take the place of libc's, libdrm's and HSA's, and the library's constructor.
+//! The symbols that take the place of libc's, libdrm's, HSA's and HIP's, and the library's constructor.
 //!
 //! The unit-test binary neither exports the symbols nor runs the constructor.
 
@@ -11,17 +11,19 @@ macro_rules! next {
     }};
 }
 
+pub mod code_objects;
+pub mod hip;
 pub mod hsa;
-mod hsa_runtime;
 pub mod leak_warning;
 pub mod libc_calls;
 pub mod libdrm;
 pub mod libdrm_buffers;
+mod loaded;
+pub mod mappings;
 mod paths;
 pub mod pinning;
 mod thread_exit;
 
-use crate::device::Device;
 use crate::settings::Settings;
 use std::ffi::{c_char, c_int, c_void, CStr};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
@@ -45,10 +47,20 @@ extern "C" fn on_load() {
     for name in SWITCHED_OFF {
         set_variable(name, c"0");
     }
+    let Ok(settings) = Settings::read() else {
+        return;
+    };
     // The runtime's image library crashes on such a device without the tiling tables of a real one.
-    let is_before_gfx9 = |device: &Device| device.architecture.major < 9;
-    if Settings::read().is_ok_and(|settings| settings.devices.iter().any(is_before_gfx9)) {
+    if settings
+        .devices
+        .iter()
+        .any(|device| device.architecture.major < 9)
+    {
         set_variable(c"HSA_DISABLE_IMAGE", c"1");
+    }
+    // Small allocations would share a mapping, side by side.
+    if settings.checks.any() {
+        set_variable(c"HSA_DISABLE_FRAGMENT_ALLOCATOR", c"1");
     }
 }
 

@@ -4,7 +4,7 @@
 //! runtime then cannot tell which of them to unpin, and Debian's build aborts. So each size gets an
 //! address of its own within the page, and stays pinned until the last user of the address is done.
 
-use super::hsa_runtime;
+use super::loaded::hsa;
 use crate::lock;
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_void};
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn hsa_amd_memory_lock_to_pool(
     on_device: *mut usize,
 ) -> u32 {
     // SAFETY: that is the function's type.
-    let original: Lock = unsafe { hsa_runtime::function(c"hsa_amd_memory_lock_to_pool") };
+    let original = unsafe { hsa!(hsa_amd_memory_lock_to_pool: Lock) };
     let mut all = lock(&PINS);
     let mut pins = all.remove(&address).unwrap_or_default();
     let known = pins.sizes.iter().position(|&size| size == bytes);
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn hsa_amd_memory_lock_to_pool(
 #[cfg_attr(not(test), no_mangle)]
 pub unsafe extern "C" fn hsa_amd_memory_unlock(address: usize) -> u32 {
     // SAFETY: that is the function's type.
-    let original: Unlock = unsafe { hsa_runtime::function(c"hsa_amd_memory_unlock") };
+    let original = unsafe { hsa!(hsa_amd_memory_unlock: Unlock) };
     let mut all = lock(&PINS);
     if let Some(pins) = all.get_mut(&address).filter(|pins| pins.users > 1) {
         pins.users -= 1;

@@ -1,10 +1,12 @@
 //! The ways in which an instruction's operands make up its lanes' addresses.
 
 use super::descriptor::{Descriptor, RangeCheck};
-use super::places::{Places, Space};
+use super::places::Places;
+use crate::isa::action::Memory;
 use crate::isa::lanes::{flag, Lanes};
 use crate::isa::operand::Operand;
 use crate::isa::wave::{Wave, UNIFORM};
+use crate::isa::window::Space;
 
 #[derive(Clone, Copy)]
 pub enum Address {
@@ -36,9 +38,25 @@ pub struct BufferAddress {
 }
 
 impl Address {
+    fn operands(&self) -> [Operand; 2] {
+        match *self {
+            Self::Sum { per_lane, base, .. } => [per_lane, base],
+            Self::ByLane { base, .. } => [base, Operand::ZERO],
+            Self::Buffer(buffer) => [buffer.offset, buffer.index.unwrap_or(buffer.scalar_offset)],
+        }
+    }
+
     /// The places are a copy, since a load may overwrite the registers of its address.
     #[inline(always)]
-    pub fn places<'a>(&self, wave: &Wave, [low, high]: &'a mut [Lanes; 2]) -> Places<'a> {
+    pub fn places<'a>(
+        &self,
+        wave: &Wave,
+        memory: &Memory,
+        [low, high]: &'a mut [Lanes; 2],
+    ) -> Places<'a> {
+        if let (true, Some(watch)) = (wave.undefined.any(), &memory.watch) {
+            watch.require_defined(wave, &self.operands(), "makes an address from");
+        }
         let mut is_wide = false;
         let (space, base, offset) = match *self {
             Self::Buffer(ref address) => return address.places(wave, low, high),

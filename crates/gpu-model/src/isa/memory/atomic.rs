@@ -5,9 +5,13 @@ use super::transfer::divide;
 use crate::device::Architecture;
 use crate::gpu::pages::aligned;
 use crate::isa::action::Action;
+use crate::isa::action::Memory;
+use crate::isa::checked::undefined::registers_of;
 use crate::isa::lanes::lanes_of;
 use crate::isa::operand::{Operand, Value};
 use crate::isa::vector::Format::{self, F32, I32, I64, U32, U64};
+use crate::isa::wave::Wave;
+use crate::isa::window::{Space, Window};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
 /// From the format, the value in memory and the instruction's two values, to the new value.
@@ -17,13 +21,16 @@ type Row = fn(Format, u64, u64, u64) -> u64;
 pub struct Update {
     format: Format,
     row: Row,
+    /// Whether the new value does not depend on the old.
+    replaces: bool,
 }
 
 impl Update {
     /// `name` is without the format, like `max` in `ds_max_i32`.
     pub fn new(name: &str, format: Format) -> Option<Self> {
+        let replaces = matches!(name, "wrxchg" | "storexchg" | "swap");
         let row: Row = match (name, format.is_float()) {
-            ("wrxchg" | "storexchg" | "swap", _) => |_, _, new, _| new,
+            _ if replaces => |_, _, new, _| new,
             ("cmpst", _) => |format, old, expected, new| exchanged(format, old, expected, new),
             ("cmpstore" | "cmpswap", _) => {
                 |format, old, new, expected| exchanged(format, old, expected, new)
@@ -63,7 +70,11 @@ impl Update {
             }
             _ => return None,
         };
-        Some(Self { format, row })
+        Some(Self {
+            format,
+            row,
+            replaces,
+        })
     }
 
     /// The update for a name like `max_u64` or, before GFX11, `umax_x2`. Also gives its two values
@@ -114,7 +125,7 @@ impl Update {
     ///
     /// # Safety
     /// `place` is valid for the update's bytes. Unless it `is_shared`, no other thread reaches it.
-    pub unsafe fn apply(self, place: *mut u8, is_shared: bool, [a, b]: [u64; 2]) -> u64 {
+    unsafe fn apply(self, place: *mut u8, is_shared: bool, [a, b]: [u64; 2]) -> u64 {
         let new = |old| (self.row)(self.format, old, a, b);
         // SAFETY: the caller's promise, and the atomics are aligned.
         let (Ok(old) | Err(old)) = unsafe {
@@ -135,7 +146,45 @@ impl Update {
         old
     }
 
-    /// Updates each active lane's place in turn. `result` receives the old values.
+    /// Updates each of a window's places in turn. `result` receives the old values.
+    #[inline(always)]
+    pub fn apply_to(
+        self,
+        window: Window,
+        values: &[Operand; 2],
+        result: &Operand,
+        wave: &mut Wave,
+        memory: &mut Memory,
+    ) {
+        let values_of = |wave: &Wave, lane| values.each_ref().map(|value| wave.read64(value, lane));
+        if let Some(watch) = &mut memory.watch {
+            watch.require_defined(wave, values, "atomically updates memory with");
+            let changes = |&lane: &usize| {
+                let (mut old, [a, b]) = (0u64, values_of(wave, lane));
+                // SAFETY: the window's lanes have that many bytes.
+                unsafe {
+                    window
+                        .pointer::<u8>(lane)
+                        .copy_to_nonoverlapping((&raw mut old).cast(), self.bytes() as usize)
+                };
+                ((self.row)(self.format, old, a, b) ^ old) << (64 - 8 * self.bytes()) != 0
+            };
+            let changing = lanes_of(window.lanes).filter(changes).map(|lane| 1 << lane);
+            watch.updates(wave, &window, changing.sum(), self.replaces);
+        }
+        for lane in lanes_of(window.lanes) {
+            let is_shared = window.space == Space::Global;
+            // SAFETY: the window's lanes have that many bytes.
+            let old = unsafe { self.apply(window.pointer(lane), is_shared, values_of(wave, lane)) };
+            wave.write(result, lane, old);
+        }
+        if let (Some(watch), false) = (&mut memory.watch, result.value == Value::Null) {
+            watch.has_updated(wave, &window);
+            watch.values.drop_carried();
+            watch.values.deliver(wave, registers_of(result), &|_, _| 0);
+        }
+    }
+
     pub fn action(
         self,
         address: Address,
@@ -150,19 +199,13 @@ impl Update {
             #[inline(always)]
             move |wave, memory, spare| {
                 let (addresses, work, _) = divide(spare);
-                let (places, mut missed) = (address.places(wave, addresses), wave.exec());
+                let (places, mut missed) = (address.places(wave, memory, addresses), wave.exec());
                 let mut rest = places.with_room(self.bytes(), wave, &mut work[0]);
                 while let Some(window) =
                     places.next_window(&mut rest, self.bytes(), wave, memory, work)
                 {
                     missed &= !window.lanes;
-                    for lane in lanes_of(window.lanes) {
-                        let values = [wave.read64(&values[0], lane), wave.read64(&values[1], lane)];
-                        // SAFETY: the window's lanes have that many bytes.
-                        let old =
-                            unsafe { self.apply(window.pointer(lane), window.is_shared, values) };
-                        wave.write(&result, lane, old);
-                    }
+                    self.apply_to(window, &values, &result, wave, memory);
                 }
                 for lane in lanes_of(missed) {
                     wave.write(&result, lane, 0);

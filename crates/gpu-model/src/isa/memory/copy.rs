@@ -1,9 +1,10 @@
 //! Copies each lane's bytes between memory and registers.
 
-use super::places::{Places, Window};
+use super::places::Places;
 use crate::isa::action::Memory;
 use crate::isa::lanes::{lanes_of, Lanes, Width};
 use crate::isa::wave::Wave;
+use crate::isa::window::Window;
 
 pub const WORD: u32 = 4;
 pub const LOAD: bool = true;
@@ -27,13 +28,23 @@ impl Data<'_> {
             Self::Staged(word) => std::slice::from_mut(word),
         }
     }
+
+    #[inline(always)]
+    fn read<'a>(&'a self, wave: &'a Wave, skipped: u32, bytes: u32) -> &'a [Lanes] {
+        match self {
+            Self::Registers(first) => {
+                &wave.vectors[*first + (skipped / WORD) as usize..][..bytes.div_ceil(WORD) as usize]
+            }
+            Self::Staged(word) => std::slice::from_ref(word),
+        }
+    }
 }
 
 /// In a load, active lanes that are out of range get zero.
 #[inline(always)]
 pub fn copy<const LOADS: bool>(
     places: Places,
-    bytes: u32,
+    (bytes, is_coherent): (u32, bool),
     wave: &mut Wave,
     memory: &mut Memory,
     work: &mut [Lanes; 2],
@@ -52,11 +63,21 @@ pub fn copy<const LOADS: bool>(
             (rest, piece) = (begun, WORD);
         }
     }
+    if let (true, Some(watch)) = (LOADS, &mut memory.watch) {
+        watch.values.drop_carried();
+    }
     let mut done = 0;
     loop {
         let (here, mut missed) = (places.moved(done), wave.exec());
         while let Some(window) = here.next_window(&mut rest, piece, wave, memory, work) {
             missed &= !window.lanes;
+            if let Some(watch) = &mut memory.watch {
+                watch.values.first_word = (done / WORD) as usize;
+                if !LOADS && watch.stores(wave, &window, data.read(wave, done, piece), is_coherent)
+                {
+                    continue;
+                }
+            }
             let words = data.words(wave, done, piece);
             // SAFETY: the window's lanes have that many bytes.
             unsafe {
@@ -68,6 +89,9 @@ pub fn copy<const LOADS: bool>(
                     12 => sized::<LOADS, u32, 3>(window, width, words, |word| word),
                     _ => sized::<LOADS, u32, 4>(window, width, words, |word| word),
                 }
+            }
+            if let (true, Some(watch)) = (LOADS, &mut memory.watch) {
+                watch.has_loaded(wave, &window, is_coherent);
             }
         }
         if LOADS && missed != 0 {

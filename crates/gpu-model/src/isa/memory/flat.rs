@@ -3,11 +3,11 @@
 use super::address::Address;
 use super::atomic::Update;
 use super::local;
-use super::places::Space;
 use super::transfer::{self, Transfer};
 use super::transposed;
 use crate::isa::action::Action;
 use crate::isa::syntax::Statement;
+use crate::isa::window::Space;
 
 pub fn action(space: Space, name: &str, statement: &Statement) -> Option<Action> {
     let offset = statement.number("offset")?;

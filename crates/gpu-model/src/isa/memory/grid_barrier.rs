@@ -1,5 +1,6 @@
 //! The global wave sync (GWS): counters on which the groups of a cooperative launch meet, up to GFX10.
 
+use crate::checks::handover::LOCAL_END;
 use crate::isa::action::{Action, Flow, Memory, Spare};
 use crate::isa::registers::M0;
 use crate::isa::syntax::Statement;
@@ -32,6 +33,12 @@ pub fn action(name: &str, statement: &Statement) -> Option<Action> {
     Action::new(move |wave: &mut Wave, memory: &mut Memory, _: &mut Spare| {
         let count = wave.read32(&count, wave.active_lanes().next().unwrap_or(0));
         let resource = ((wave.scalars[M0] >> 16) + offset) % RESOURCES;
+        // To the checks it is a flag, at an address that no memory has.
+        let flag = LOCAL_END + u64::from(resource)..LOCAL_END + u64::from(resource) + 1;
+        let mut watch = memory.watch.as_mut().filter(|_| !initialises);
+        if let (Some(watch), None) = (&mut watch, wave.awaited_round) {
+            watch.arrives(wave, flag.clone());
+        }
         let mut barriers = lock(&BARRIERS);
         let barrier = barriers
             .entry((memory.global.device().index, resource))
@@ -49,6 +56,9 @@ pub fn action(name: &str, statement: &Statement) -> Option<Action> {
             }
         }
         if wave.awaited_round.is_none() {
+            if let Some(watch) = watch {
+                watch.passes(wave, flag);
+            }
             return Flow::Next;
         }
         // It comes here again after its sleep.

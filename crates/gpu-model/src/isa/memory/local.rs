@@ -2,13 +2,13 @@
 
 use super::address::Address;
 use super::atomic::Update;
-use super::places::Space;
 use super::transfer::{Part, Size, Transfer};
 use crate::isa::action::Action;
 use crate::isa::operand::{Operand, Value};
 use crate::isa::registers::M0;
 use crate::isa::syntax::Statement;
 use crate::isa::vector::Format;
+use crate::isa::window::Space;
 
 pub fn action(name: &str, statement: &Statement) -> Option<Action> {
     let [first, second, third, fourth] = statement.at_most()?;

@@ -20,7 +20,7 @@ pub use descriptor::scratch_descriptor;
 
 use super::action::Action;
 use super::syntax::Statement;
-use places::Space;
+use super::window::Space;
 
 pub fn action(statement: &Statement) -> Option<Action> {
     let (unit, name) = statement.mnemonic.split_once('_')?;

@@ -5,15 +5,7 @@ use crate::isa::action::Memory;
 use crate::isa::lanes::{flag, join, Lanes};
 use crate::isa::registers::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use crate::isa::wave::Wave;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Space {
-    Global,
-    Local,
-    Private,
-    /// Any of the others, according to the address.
-    Flat,
-}
+use crate::isa::window::{Space, Window};
 
 /// A lane's address is `base` plus its two words. Local and private addresses wrap at 32 bits,
 /// which compilers use for negative offsets.
@@ -27,24 +19,6 @@ pub struct Places<'a> {
     pub lanes: u64,
     /// The value of `low` at which a buffer ends. Beyond it, loads give zero and stores do nothing.
     pub end: Option<u32>,
-}
-
-/// Some lanes of an access whose bytes all lie in one piece of the host's memory. It is valid until
-/// the instruction ends.
-#[derive(Clone, Copy)]
-pub struct Window<'a> {
-    pub start: *mut u8,
-    pub offsets: &'a Lanes,
-    pub lanes: u64,
-    /// Whether other threads of the host reach the memory.
-    pub is_shared: bool,
-}
-
-impl Window<'_> {
-    #[inline(always)]
-    pub fn pointer<T>(&self, lane: usize) -> *mut T {
-        self.start.wrapping_add(self.offsets[lane] as usize).cast()
-    }
 }
 
 impl Places<'_> {
@@ -90,6 +64,7 @@ impl Places<'_> {
         let (space, aperture) = match (self.space, address >> 32 << 32) {
             (Space::Flat, start) if start == LOCAL_APERTURE[0] => (Space::Local, start),
             (Space::Flat, start) if start == PRIVATE_APERTURE[0] => (Space::Private, start),
+            (Space::Flat, _) => (Space::Global, 0),
             (space, _) => (space, 0),
         };
         let exclusive = |memory: &mut [u8], parts: usize| Region {
@@ -102,10 +77,7 @@ impl Places<'_> {
             Space::Private => exclusive(&mut wave.scratch, width.lanes()),
             Space::Global | Space::Flat => match memory.global.region(address, bytes) {
                 Some(region) => region,
-                None => wave.fault(
-                    first,
-                    format_args!("{}", memory.global.page_fault(address, bytes)),
-                ),
+                None => wave.page_fault(first, address, &memory.global.page_fault(address, bytes)),
             },
         };
 
@@ -138,10 +110,14 @@ impl Places<'_> {
             });
         }
         Some(Window {
+            space,
             start: region.start,
+            address: region.address - aperture,
+            length: region.bytes,
             offsets,
             lanes,
-            is_shared: matches!(space, Space::Global | Space::Flat),
+            beyond: outside,
+            bytes,
         })
     }
 }

@@ -46,6 +46,11 @@ impl Size {
         })
     }
 
+    #[inline(always)]
+    fn words(self) -> usize {
+        self.bytes.div_ceil(WORD) as usize
+    }
+
     /// A loaded byte or short as a word.
     #[inline(always)]
     pub fn extend(self, loaded: u32) -> u32 {
@@ -94,6 +99,19 @@ impl Transfer {
         }
     }
 
+    /// What a register holds after a load.
+    #[inline(always)]
+    fn merge(&self, loaded: u32, old: u32) -> u32 {
+        let size = Size {
+            bytes: self.size.bytes.min(WORD),
+            ..self.size
+        };
+        let (shift, field) = size
+            .half
+            .map_or((0, u32::MAX), |shift| (shift, 0xffff << shift));
+        ((size.extend(loaded) << shift) & field) | (old & !field & flag(self.keeps_other_half))
+    }
+
     pub fn load(self) -> Option<Action> {
         Action::dense(
             #[inline(always)]
@@ -103,24 +121,25 @@ impl Transfer {
                     fence(SeqCst);
                 }
                 let (addresses, work, staged) = divide(spare);
-                let (size, places) = (self.size, self.address.places(wave, addresses));
+                let (size, places) = (self.size, self.address.places(wave, memory, addresses));
                 for &Part { first, distance } in &self.parts {
                     let data = if size.bytes < WORD {
                         Data::Staged(staged)
                     } else {
                         Data::Registers(first)
                     };
-                    copy::<LOAD>(places.moved(distance), size.bytes, wave, memory, work, data);
+                    let access = (size.bytes, self.is_coherent);
+                    copy::<LOAD>(places.moved(distance), access, wave, memory, work, data);
                     if size.bytes < WORD {
-                        let (shift, field) = size
-                            .half
-                            .map_or((0, u32::MAX), |shift| (shift, 0xffff << shift));
-                        let (old, kept) =
-                            (&wave.vectors[first], !field & flag(self.keeps_other_half));
-                        staged.update(wave.width, |lane, loaded| {
-                            ((size.extend(loaded) << shift) & field) | (old[lane] & kept)
-                        });
+                        let old = &wave.vectors[first];
+                        staged.update(wave.width, |lane, loaded| self.merge(loaded, old[lane]));
                         wave.write_active(first, staged);
+                    }
+                    if let Some(watch) = &mut memory.watch {
+                        let merge = |loaded, old| self.merge(loaded, old);
+                        watch
+                            .values
+                            .deliver(wave, first..first + size.words(), &merge);
                     }
                 }
             },
@@ -132,7 +151,7 @@ impl Transfer {
             #[inline(always)]
             move |wave, memory, spare| {
                 let (addresses, work, staged) = divide(spare);
-                let (size, places) = (self.size, self.address.places(wave, addresses));
+                let (size, places) = (self.size, self.address.places(wave, memory, addresses));
                 for &Part { first, distance } in &self.parts {
                     let mut data = Data::Registers(first);
                     if size.half == Some(16) {
@@ -140,7 +159,15 @@ impl Transfer {
                         staged.set(wave.width, |lane| register[lane] >> 16);
                         data = Data::Staged(staged);
                     }
-                    copy::<STORE>(places.moved(distance), size.bytes, wave, memory, work, data);
+                    if let Some(watch) = &mut memory.watch {
+                        watch.values.pick_up(
+                            wave,
+                            first..first + size.words(),
+                            size.half.unwrap_or(0),
+                        );
+                    }
+                    let access = (size.bytes, self.is_coherent);
+                    copy::<STORE>(places.moved(distance), access, wave, memory, work, data);
                 }
             },
         )
@@ -155,8 +182,8 @@ pub fn load_into_local_memory(size: &str, from: Address, to: Address) -> Option<
         move |wave, memory, spare| {
             let (addresses, work, staged) = divide(spare);
             copy::<LOAD>(
-                from.places(wave, addresses),
-                size.bytes,
+                from.places(wave, memory, addresses),
+                (size.bytes, false),
                 wave,
                 memory,
                 work,
@@ -164,8 +191,8 @@ pub fn load_into_local_memory(size: &str, from: Address, to: Address) -> Option<
             );
             staged.update(wave.width, |_, loaded| size.extend(loaded));
             copy::<STORE>(
-                to.places(wave, addresses),
-                WORD,
+                to.places(wave, memory, addresses),
+                (WORD, false),
                 wave,
                 memory,
                 work,

@@ -23,6 +23,8 @@ pub fn action(load: Action, first: usize, bits: usize) -> Option<Action> {
                 stop!("a transposing load is not modelled in wave64, or with inactive lanes");
             }
             load.perform(wave, memory, spare);
+            // Undefined bits are not followed to their new lanes.
+            wave.undefined.clear(first..first + words);
             let registers = &mut wave.vectors[first..][..words];
             let loaded = &mut spare[..words];
             loaded.copy_from_slice(registers);
