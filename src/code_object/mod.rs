@@ -36,11 +36,13 @@ mod checked_bytes;
 mod compressed;
 mod elf;
 mod error;
+mod extract;
 mod foreign;
 mod summary;
 mod verify;
 
 pub use error::{Error, ErrorKind};
+pub use extract::extract;
 pub use summary::{CodeObject, Format};
 pub use verify::verify;
 #[doc(hidden)]

@@ -28,9 +28,11 @@
 //! # Ok::<(), rocm_hip_sys::Error>(())
 //! ```
 
+mod additions;
 mod compiled;
 mod failure;
 mod hiprtc;
+mod inputs;
 mod invalid;
 mod offload_arch;
 mod prepared;
@@ -41,8 +43,9 @@ mod trial;
 
 use std::panic::Location;
 
-use crate::{loader, Error};
+use crate::{loader, Error, Runtime};
 pub use compiled::Compiled;
+pub use inputs::Inputs;
 use prepared::Input;
 pub use program::Program;
 
@@ -96,11 +99,29 @@ impl Program {
     #[track_caller]
     pub fn compile(&self, arch: &str) -> Result<Compiled, Error> {
         let caller = Location::caller();
+        let (input, runtime) = self.prepare(arch)?;
+        let hip = runtime.installation().version();
+        additions::compile(&input, hip, &|input| hiprtc::compile(runtime, input))
+            .map_err(|error| error.with(|details| details.caller = Some(caller)))
+    }
+
+    /// What [`compile`](Self::compile) would give the compiler, for the key of a cache. It loads
+    /// hiprtc, and compiles nothing.
+    ///
+    /// # Errors
+    ///
+    /// There is no compiler, or a text or a name is malformed.
+    pub fn inputs(&self, arch: &str) -> Result<Inputs, Error> {
+        let (input, runtime) = self.prepare(arch)?;
+        let input = additions::all(&input, runtime.installation().version())?;
+        Ok(Inputs::new(&input, runtime))
+    }
+
+    fn prepare(&self, arch: &str) -> Result<(Input, &'static Runtime), Error> {
         let mut input = Input::new(self, arch)?;
         let runtime = loader::load_once()?;
         runtime.check_function("hiprtcCreateProgram")?;
         input.adapt_to(runtime.installation())?;
-        hiprtc::compile(runtime, &input)
-            .map_err(|error| error.with(|details| details.caller = Some(caller)))
+        Ok((input, runtime))
     }
 }

@@ -11,6 +11,7 @@ use crate::loader::Address;
 use crate::{Error, Runtime};
 
 /// What hiprtc is to compile for.
+#[derive(Clone)]
 pub struct Target(TargetId);
 
 impl Target {

@@ -13,6 +13,7 @@ use crate::{os_bytes, Error};
 /// hiprtc stores its own declarations under this name, beside the program's headers.
 const BUILT_IN_HEADER: &str = "hiprtc_runtime.h";
 
+#[derive(Clone)]
 pub struct Input {
     pub target: Target,
     pub source: CString,
@@ -91,7 +92,15 @@ impl Input {
         Ok(())
     }
 
-    fn add_default_header(&mut self, name: &str, text: &str) -> Result<(), Error> {
+    /// Puts `text` before the source, whose lines keep their numbers.
+    pub fn prepend(&mut self, text: &str) -> Result<(), Error> {
+        let joined = [text.as_bytes(), self.source.as_bytes()].concat();
+        self.source = c_string("the source", joined)?;
+        Ok(())
+    }
+
+    /// Adds a header, unless the program has one of that name.
+    pub fn add_default_header(&mut self, name: &str, text: &str) -> Result<(), Error> {
         let (name, text) = header(name, text)?;
         if self.headers.iter().all(|(given, _)| *given != name) {
             self.headers.push((name, text));

@@ -21,6 +21,8 @@ impl Program {
     ///
     /// The source may include the headers of the loaded installation, such as `hip/hip_fp16.h`.
     /// Including `hip/hip_runtime.h` is optional, and works even where no headers are installed.
+    /// On every release it has `uint32_t` and its relatives, `<cstdint>`, `<cmath>` and the `_sync`
+    /// shuffles, unless it declares them itself.
     pub fn new(source: &str) -> Self {
         Self {
             source: source.to_owned(),
@@ -29,6 +31,13 @@ impl Program {
             name_expressions: Vec::new(),
             options: Vec::new(),
         }
+    }
+
+    /// Adds `text` to the end of the source, on a line of its own.
+    pub fn append(&mut self, text: &str) -> &mut Self {
+        // The second line break ends a last line that has a backslash.
+        self.source.extend(["\n\n", text]);
+        self
     }
 
     /// Sets the name that the log and `__FILE__` give the source. The default is `kernel.hip`.

@@ -14,7 +14,7 @@ use crate::text::printable;
 use crate::{Error, ErrorKind};
 
 /// The prefixes of the options that at worst give an error in the log. Most programs use no others.
-const HARMLESS: [&str; 17] = [
+const HARMLESS: [&str; 18] = [
     "--offload-arch=",
     "--std=",
     "-D",
@@ -25,6 +25,7 @@ const HARMLESS: [&str; 17] = [
     "-ffast-math",
     "-ffp-contract=",
     "-fgpu-flush-denormals-to-zero",
+    "-fhip-kernel-arg-name",
     "-idirafter",
     "-include",
     "-iquote",
@@ -94,8 +95,8 @@ fn output_if_fatal(_: &std::path::Path, _: impl FnOnce()) -> Option<String> {
     None
 }
 
-/// All but the macros, which often differ for each kernel and cannot change the verdict.
-fn deciding_options(input: &Input) -> Vec<String> {
+/// The program's options, and those of the [`VARIABLES`].
+pub fn all_options(input: &Input) -> Vec<String> {
     let given = input.options.iter();
     let mut options: Vec<_> = given
         .map(|option| option.to_string_lossy().into_owned())
@@ -103,6 +104,12 @@ fn deciding_options(input: &Input) -> Vec<String> {
     for words in VARIABLES.iter().filter_map(|name| env::var(name).ok()) {
         options.extend(words.split_whitespace().map(str::to_owned));
     }
+    options
+}
+
+/// All but the macros, which often differ for each kernel and cannot change the verdict.
+fn deciding_options(input: &Input) -> Vec<String> {
+    let mut options = all_options(input);
     options.retain(|option| !option.starts_with("-D"));
     options
 }

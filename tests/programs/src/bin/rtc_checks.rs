@@ -23,6 +23,7 @@ fn main() {
     an_expression_without_a_symbol_is_an_error();
     an_error_names_the_file_and_the_caller();
     installed_headers_are_found_and_the_callers_come_first();
+    one_source_serves_every_release();
     bitcode_is_no_success();
     generic_targets();
     fatal_options_are_refused_while_other_threads_compile();
@@ -129,6 +130,45 @@ fn installed_headers_are_found_and_the_callers_come_first() {
     program = Program::new("#include <hip/hip_runtime.h>\n__global__ void NAME() {}");
     let compiled = program.option("-Iown").compile(ARCH).unwrap();
     assert!(holds(compiled.code(), "from_own_header"));
+}
+
+fn one_source_serves_every_release() {
+    if !is_at_least(6, 0) {
+        return;
+    }
+    let kernel = "__global__ void total(uint64_t* out, uint8_t small) {\n\
+                  *out = __shfl_xor_sync(~0ull, uint32_t(small), 1) + (small < INFINITY); }\n";
+    let compile = |start: &str| {
+        Program::new(&format!("{start}\n{kernel}"))
+            .options(["-Wall", "-Werror"])
+            .compile(ARCH)
+    };
+    let headers = "#include <hip/hip_runtime.h>\n#include <stdint.h>\n#include <cstdint>\n#include <math.h>\n#include <cmath>\n\
+                   static_assert(std::int16_t(INT16_MAX) == 32767 && UINT64_C(1) << 63 > INT64_MAX, \"\");\n\
+                   static_assert(M_PI * M_1_PI > 0.999 && NAN != NAN, \"\");\n\
+                   __device__ float root(std::size_t x) { return std::sqrt(float(x)); }";
+    let own_declarations = "typedef char int8_t; typedef unsigned char uint8_t;\n#define INFINITY 1e30f\n\
+                            #ifndef M_PI\n#define M_PI 3.14f\n#endif\nstatic_assert(sizeof(M_PI) == 4, \"\");";
+    for start in ["", headers, own_declarations] {
+        assert!(holds(compile(start).unwrap().code(), "_Z5totalPyh"));
+    }
+    // Each of these compiles on that release with no addition.
+    let own_version = if is_at_least(7, 0) {
+        "typedef unsigned long uint64_t;"
+    } else {
+        "template <class M, class T> __device__ T __shfl_xor_sync(M, T x, int lane, int width = 64) { return x + lane + width; }"
+    };
+    compile(own_version).unwrap();
+    let error = refused(
+        compile(&format!("{own_version} int x = y;")),
+        ErrorKind::Hiprtc,
+        "kernel.hip:1:",
+    );
+    assert_eq!(
+        error.log().unwrap().matches("error: ").count(),
+        1,
+        "{error}"
+    );
 }
 
 fn bitcode_is_no_success() {
