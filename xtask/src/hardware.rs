@@ -9,12 +9,13 @@ use testbed::paths;
 use testbed::process::{Output, Run};
 
 /// A label, and Cargo's arguments.
-const STEPS: [(&str, &str); 10] = [
+const STEPS: [(&str, &str); 11] = [
     ("HIP's tests", "test --package rocm-hip-sys --test machine"),
     (
         "libraries' tests",
         "test --package rocm-libs-sys --all-features --test machine",
     ),
+    ("rocm-hip's tests", "test --package rocm-hip --test machine"),
     ("saxpy", "run --example saxpy"),
     ("pipeline", "run --example pipeline"),
     ("template", "run --example template"),

@@ -67,7 +67,13 @@ fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
     let summary = summary_of(hardware_with("GPU_MODEL_DEVICES=gfx908")?)?;
     let hip = tests_of(&["--package=rocm-hip-sys"])?;
     let libraries = tests_of(&["--package=rocm-libs-sys", "--all-features"])?;
-    ensure!(named_as("ignored", &summary) == libraries, "{summary}");
+    let safe_layer = tests_of(&["--package=rocm-hip"])?;
+    let ignored = named_as("ignored", &summary);
+    ensure!(&ignored - &safe_layer == libraries, "{summary}");
+    let safe_ignored = ignored.len() - libraries.len();
+    let needs_only_a_gpu =
+        |name: &String| name.starts_with("cache::") || name.starts_with("graphs::");
+    ensure!(!ignored.iter().any(needs_only_a_gpu), "{summary}");
     for line in [
         &format!("\nHIP {version}."),
         "\ndevice 0: Software GPU (gfx908)",
@@ -78,6 +84,10 @@ fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
         &format!(
             "\nlibraries' tests: ok. 0 passed, 0 failed, {} ignored\n",
             libraries.len()
+        ),
+        &format!(
+            "\nrocm-hip's tests: ok. {} passed, 0 failed, {safe_ignored} ignored\n",
+            safe_layer.len() - safe_ignored
         ),
         "\n  ignored: hipblas::sgemm\n",
         "\nsaxpy: ok. ",
@@ -96,7 +106,10 @@ fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
     );
     ensure!(!passed.is_empty() && !failed.is_empty(), "{broken}");
     let summary = summary_of(broken)?;
-    ensure!(named_as("FAILED", &summary) == failed, "{summary}");
+    ensure!(
+        &named_as("FAILED", &summary) - &safe_layer == failed,
+        "{summary}"
+    );
     let (passed, failed) = (passed.len(), failed.len());
     summary
         .says(&format!(

@@ -22,6 +22,7 @@ mod loader;
 mod newer_hip;
 mod publish;
 mod rtc;
+mod safe_layer;
 mod software_gpu;
 mod windows;
 
@@ -51,11 +52,13 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("newer_hip", newer_hip::tests()),
         Suite::slow("publish", publish::tests()),
         Suite::slow("rtc", rtc::tests()),
+        Suite::slow("safe_layer", safe_layer::tests()),
         Suite::slow("software_gpu", software_gpu::tests()),
         Suite::slow("installed", software_gpu::installed::tests()).building_in("installed"),
         Suite::by_name_only("every_gpu", instructions::on_every_gpu()),
         Suite::by_name_only("every_gpu", library_jobs::on_every_gpu()),
         Suite::by_name_only("every_gpu", cubecl::on_every_gpu()).building_in("cubecl"),
+        Suite::by_name_only("every_gpu", safe_layer::on_every_gpu()),
         Suite::by_name_only("burn", burn::tests()).building_in("burn"),
     ]))
 }
