@@ -16,7 +16,7 @@ use crate::harness::{tests, Test};
 use crate::support::rearranged::install_claiming;
 use generator::hip::sources;
 use project::Project;
-use suite::own_suite_passes;
+use suite::{a_sample_of_its_own_suite_passes, own_suite_passes};
 use testbed::downloads::{self, Release};
 use testbed::process::{Output, Run};
 use testbed::skip::Skip;
@@ -38,18 +38,14 @@ pub fn tests() -> Vec<Test> {
         [43484, 98765],
         cubecl_hip_0_6_compiles,
     ));
-    tests.extend(Test::for_each(
-        "own_suite_passes",
-        ["gfx1100"],
-        own_suite_passes,
-    ));
+    tests.extend(tests![a_sample_of_its_own_suite_passes]);
     tests.extend(selection::tests());
     tests.extend(interface::tests());
     tests
 }
 
 pub fn on_every_gpu() -> Vec<Test> {
-    Test::for_each("cubecl", ["gfx908"], own_suite_passes)
+    Test::for_each("cubecl", ["gfx908", "gfx1100"], own_suite_passes)
 }
 
 fn kernel(name: &str) -> Result<()> {

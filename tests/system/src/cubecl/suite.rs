@@ -25,6 +25,25 @@ fn launching(gpu: &str) -> (usize, usize) {
 const LAUNCH: &str = "hipModuleLaunchKernel: Returned hipSuccess";
 
 pub fn own_suite_passes(gpu: &str) -> Result<()> {
+    let (kernels, matrices) = passes(gpu, 1)?;
+    let least = launching(gpu);
+    ensure!(
+        kernels >= least.0 && matrices >= least.1,
+        "too few tests launch a kernel: expected {least:?}"
+    );
+    Ok(())
+}
+
+/// The whole suite takes minutes, so only `every_gpu` has it.
+pub fn a_sample_of_its_own_suite_passes() -> Result<()> {
+    const STEP: usize = 7;
+    let (kernels, _) = passes("gfx1100", STEP)?;
+    ensure!(kernels > TESTS / STEP / 2, "too few tests launch a kernel");
+    Ok(())
+}
+
+/// Runs one in every `step` of the tests, and counts them as [`launching`] does.
+fn passes(gpu: &str, step: usize) -> Result<(usize, usize)> {
     let release = downloads::fetch("7.2")?;
     let project = Project::of_repository("cubecl/kernel", 7)?;
     let program = build(&project, &release)?;
@@ -37,6 +56,7 @@ pub fn own_suite_passes(gpu: &str) -> Result<()> {
     let names = Vec::from_iter(wanted.filter_map(|line| line.strip_suffix(": test")));
     ensure!(names.len() == TESTS, "expected {TESTS} tests:\n{all}");
 
+    let names = Vec::from_iter(names.into_iter().step_by(step));
     let outputs = run_each(&names, |name| {
         let mut run = release.on_software_gpu(&program)?;
         run.args(["--exact", name, "--nocapture"]);
@@ -60,15 +80,10 @@ pub fn own_suite_passes(gpu: &str) -> Result<()> {
             launched.1 += usize::from(name.contains("mma"));
         }
     }
-    let (kernels, matrices) = launched;
-    println!("CubeCL's suite on {gpu}: {passed} of {TESTS} pass, {kernels} with a kernel launch, {matrices} of those of matrix products");
+    let (count, (kernels, matrices)) = (names.len(), launched);
+    println!("CubeCL's suite on {gpu}: {passed} of {count} pass, {kernels} with a kernel launch, {matrices} of those of matrix products");
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
-    let least = launching(gpu);
-    ensure!(
-        kernels >= least.0 && matrices >= least.1,
-        "too few tests launch a kernel: expected {least:?}"
-    );
-    Ok(())
+    Ok(launched)
 }
 
 fn build(project: &Project, release: &Release) -> Result<PathBuf> {
