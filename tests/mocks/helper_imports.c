@@ -4,7 +4,6 @@
     int name(void) { return -1; }
 
 #ifdef RUNTIME
-FUNCTION(hipDeviceGetPCIBusId)
 FUNCTION(hipGetLastError)
 #endif
 

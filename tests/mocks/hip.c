@@ -49,6 +49,16 @@ hipError_t hipSetDevice(int device) {
     return hipSuccess;
 }
 
+hipError_t hipGetDevice(int *device) {
+    *device = current_device;
+    return hipSuccess;
+}
+
+hipError_t hipDeviceGetPCIBusId(char *address, int length, int device) {
+    (void)address, (void)length, (void)device;
+    return hipErrorNotSupported;
+}
+
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
     if (device < 0 || device >= DEVICE_COUNT) return hipErrorInvalidDevice;
     memset(properties, 0, sizeof *properties);

@@ -167,7 +167,7 @@ fn amds_wheels_keep_the_libraries_in_another_package() -> Result<()> {
     output
         .says(&tree.found(&hipblas))?
         .says(&called("hipblasGemmEx"))?;
-    output.says("rocm[libraries]").map(drop)
+    output.says("rocm[libraries,device-all]").map(drop)
 }
 
 fn pytorchs_wheels_have_no_version_in_their_names() -> Result<()> {
