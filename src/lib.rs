@@ -3,7 +3,7 @@
 //! Every function, type and constant is here at the root under its C name, so [AMD's reference]
 //! applies unchanged. The [`topics`] group the functions, and searching for a CUDA name such as
 //! `cudaMalloc` finds HIP's. An enum is a `c_uint` with constants. A few safe functions cover what
-//! differs between HIP versions. Owning wrappers for streams, buffers and modules are out of scope.
+//! differs between HIP versions. The crate rocm-hip adds owning types and checked launches.
 //!
 //! [AMD's reference]: https://rocm.docs.amd.com/projects/HIP/en/latest/
 //!
