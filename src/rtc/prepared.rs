@@ -108,6 +108,25 @@ impl Input {
         Ok(())
     }
 
+    /// Whether a folder that the options name, other than the host's own, has the header `name`.
+    pub fn has_own_file(&self, name: &str) -> bool {
+        let mut is_value = false;
+        for option in &self.options {
+            let option = option.to_string_lossy();
+            let mut dir = is_value.then_some(&*option);
+            for start in ["-I", "-iquote", "-isystem", "-idirafter"] {
+                dir = dir.or(option.strip_prefix(start));
+            }
+            is_value = dir == Some("");
+            let dir = Path::new(dir.unwrap_or_default());
+            if dir != Path::new("") && dir != Path::new("/usr/include") && dir.join(name).is_file()
+            {
+                return true;
+            }
+        }
+        false
+    }
+
     pub fn has_option(&self, option: &str) -> bool {
         let is_it = |given: &CString| given.as_bytes() == option.as_bytes();
         self.options.iter().any(is_it)

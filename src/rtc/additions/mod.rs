@@ -76,7 +76,9 @@ fn with(input: &Input, declarations: &[&str]) -> Result<Input, Error> {
         declarations.join("\n")
     ))?;
     for (name, text) in HEADERS {
-        input.add_default_header(name, text)?;
+        if !input.has_own_file(name) {
+            input.add_default_header(name, text)?;
+        }
     }
     Ok(input)
 }

@@ -4,7 +4,6 @@
 pub(super) struct Include {
     pub name: String,
     pub is_quoted: bool,
-    pub is_next: bool,
 }
 
 /// What makes the code depend on more than its headers.
@@ -32,9 +31,7 @@ pub(super) fn included(text: &str, is_strict: bool) -> Option<Vec<Include>> {
             if !is_test && !is_after_hash(before) {
                 continue;
             }
-            let (is_next, after) = after
-                .strip_prefix("_next")
-                .map_or((false, after), |rest| (true, rest));
+            let after = after.strip_prefix("_next").unwrap_or(after);
             if after.starts_with(|next: char| next.is_alphanumeric() || next == '_') {
                 continue;
             }
@@ -46,11 +43,9 @@ pub(super) fn included(text: &str, is_strict: bool) -> Option<Vec<Include>> {
                 _ => after,
             };
             match name(operand) {
-                Some((name, is_quoted)) if word != "embed" => found.push(Include {
-                    name,
-                    is_quoted,
-                    is_next,
-                }),
+                Some((name, is_quoted)) if word != "embed" => {
+                    found.push(Include { name, is_quoted })
+                }
                 _ if is_strict && (is_test || starts_a_line(before)) => return None,
                 _ => {}
             }

@@ -26,17 +26,10 @@ pub(super) fn witnesses(inputs: &Inputs) -> Option<Vec<Witness>> {
     search.system_dirs = system_dirs();
     search.dirs.extend(search.system_dirs.clone());
 
-    search.in_memory = inputs
-        .headers
-        .iter()
-        .map(|(name, _)| name.clone())
-        .collect();
+    search.in_memory = inputs.headers.clone();
     search.take_text(&inputs.source, None, false)?;
-    for (_, text) in &inputs.headers {
-        search.take_text(text, None, false)?;
-    }
     for name in std::mem::take(&mut search.forced) {
-        search.take_name(&name, Some(Path::new("")), false);
+        search.take_name(&name, Some(Path::new("")), false)?;
     }
     let mut witnesses = Vec::new();
     while let Some((path, is_system)) = search.pending.pop() {
@@ -60,7 +53,8 @@ struct Search {
     system_dirs: Vec<PathBuf>,
     /// The names after `-include`.
     forced: Vec<String>,
-    in_memory: Vec<String>,
+    /// The name and text of each header in memory that nothing has included yet.
+    in_memory: Vec<(String, String)>,
     seen: BTreeSet<PathBuf>,
     pending: Vec<(PathBuf, bool)>,
 }
@@ -101,15 +95,20 @@ impl Search {
     fn take_text(&mut self, text: &str, own_dir: Option<&Path>, is_system: bool) -> Option<()> {
         for include in directives::included(text, !is_system)? {
             let own_dir = own_dir.filter(|_| include.is_quoted);
-            // A header in memory hides the files of its name.
-            if own_dir.is_some() || include.is_next || !self.in_memory.contains(&include.name) {
-                self.take_name(&include.name, own_dir, is_system);
-            }
+            self.take_name(&include.name, own_dir, is_system)?;
         }
         Some(())
     }
 
-    fn take_name(&mut self, name: &str, own_dir: Option<&Path>, is_system: bool) {
+    fn take_name(&mut self, name: &str, own_dir: Option<&Path>, is_system: bool) -> Option<()> {
+        // One in memory may be named from its own folder, so only the last part is compared.
+        let is_meant = |(other, _): &(String, String)| {
+            Path::new(other).file_name() == Path::new(name).file_name()
+        };
+        while let Some(index) = self.in_memory.iter().position(is_meant) {
+            let (_, text) = self.in_memory.swap_remove(index);
+            self.take_text(&text, None, false)?;
+        }
         let is_system_dir = |dir: &Path| self.system_dirs.iter().any(|system| system == dir);
         let dirs = self
             .dirs
@@ -127,6 +126,7 @@ impl Search {
                     .push((path, is_system && !Path::new(name).is_absolute()));
             }
         }
+        Some(())
     }
 }
 

@@ -75,7 +75,10 @@ pub fn a_header_on_disk_is_never_stale() -> Outcome {
         "-I",
         late.to_str().unwrap(),
     ];
-    let program = program("#include <sub/outer.h>").options(options).clone();
+    let program = program("#include <held.h>")
+        .header("held.h", "#include <sub/outer.h>")
+        .options(options)
+        .clone();
     assert_eq!(run(&gpu, &program)?, (1, false));
     assert_eq!(run(&gpu, &program)?, (1, true));
 

@@ -130,6 +130,10 @@ fn installed_headers_are_found_and_the_callers_come_first() {
     program = Program::new("#include <hip/hip_runtime.h>\n__global__ void NAME() {}");
     let compiled = program.option("-Iown").compile(ARCH).unwrap();
     assert!(holds(compiled.code(), "from_own_header"));
+    fs::write("own/math.h", "#define NAME from_own_math").unwrap();
+    program = Program::new("#include \"math.h\"\n__global__ void NAME(uint8_t) {}");
+    let compiled = program.options(["-I", "own"]).compile(ARCH).unwrap();
+    assert!(holds(compiled.code(), "from_own_math"));
 }
 
 fn one_source_serves_every_release() {
