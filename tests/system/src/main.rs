@@ -12,6 +12,7 @@ mod doctor;
 mod exports;
 mod features;
 mod generated;
+mod gpu_faults;
 mod hardware;
 mod instructions;
 mod kernel_build;
@@ -43,6 +44,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("doctor", doctor::tests()),
         Suite::slow("features", features::tests()),
         Suite::slow("generated", generated::tests()?),
+        Suite::slow("gpu_faults", gpu_faults::tests()),
         Suite::slow("hardware", hardware::tests()),
         Suite::slow("instructions", instructions::tests()),
         Suite::slow("kernel_build", kernel_build::tests()),
@@ -56,6 +58,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::slow("software_gpu", software_gpu::tests()),
         Suite::slow("installed", software_gpu::installed::tests()).building_in("installed"),
         Suite::by_name_only("every_gpu", instructions::on_every_gpu()),
+        Suite::by_name_only("every_gpu", gpu_faults::on_every_gpu()),
         Suite::by_name_only("every_gpu", library_jobs::on_every_gpu()),
         Suite::by_name_only("every_gpu", cubecl::on_every_gpu()).building_in("cubecl"),
         Suite::by_name_only("every_gpu", safe_layer::on_every_gpu()),

@@ -21,6 +21,11 @@ impl HostThread {
     }
 
     fn new() -> Self {
+        // SAFETY: it has no arguments.
+        if unsafe { libc::gettid() } as u32 == std::process::id() {
+            let (name, stack) = ("main".to_owned(), None);
+            return Self { name, stack };
+        }
         let mut buffer = [0u8; NAME_BYTES + 1];
         // SAFETY: the request writes at most that many bytes.
         unsafe { libc::prctl(libc::PR_GET_NAME, buffer.as_mut_ptr()) };

@@ -210,12 +210,9 @@ pub fn uninitialised(read: Access, memory: Memory, used: Access, outcome: &str) 
         "out of bounds"
     };
     let mut sections = vec![memory.section(read.address), used.section("use")];
-    if let Some(block) = read
-        .actor
-        .block()
-        .filter(|_| read.mark.code != used.mark.code)
-    {
-        sections.push(format!("\n  read:{}", lines(&block.run, read.mark.code)));
+    if let Some(block) = read.actor.block() {
+        let [read, used] = [read, used].map(|access| lines(&block.run, access.mark.code));
+        sections.extend((read != used).then(|| format!("\n  read:{read}")));
     }
     let name = used.name();
     fail(
@@ -237,19 +234,20 @@ pub fn race(later: Access, earlier: Access, memory: Memory) -> ! {
     } else {
         ("streams", "an event or a synchronisation")
     };
-    let [nouns, names] = [
-        [earlier.noun(), later.noun()].map(str::to_owned),
-        [earlier.name(), later.name()],
-    ];
-    fail(
-        format_args!(
-            "race between {sides}: the {} by {} and the {} by {} need {remedy} between them",
-            nouns[0], names[0], nouns[1], names[1]
+    let ([first, second], name) = ([earlier.noun(), later.noun()], later.name());
+    let accesses = match a.common_run(b) {
+        Some(_) => format!("the {first} and the {second} by {name}"),
+        None => format!(
+            "the {first} by {} and the {second} by {name}",
+            earlier.name()
         ),
+    };
+    fail(
+        format_args!("race between {sides}: {accesses} need {remedy} between them"),
         &[
             memory.section(later.address),
-            earlier.section(&nouns[0]),
-            later.section(&nouns[1]),
+            earlier.section(first),
+            later.section(second),
         ],
         &later,
     )

@@ -128,6 +128,10 @@ impl Races {
 
     pub fn fence(&mut self, wave: usize, run: &Run) {
         self.waves[wave].has_fenced = true;
+        self.acquire(run);
+    }
+
+    pub fn acquire(&mut self, run: &Run) {
         for order in &self.waves {
             self.acquired.join(&order.sightings);
         }
@@ -148,7 +152,7 @@ impl Races {
         (self.waves[wave].sightings).add(addresses, handover::now(), relayed);
         // ROCm's kernels bypass the cache instead.
         if run.is_rocms && self.sighted_work.is_some() {
-            self.fence(wave, run);
+            self.acquire(run);
         }
     }
 

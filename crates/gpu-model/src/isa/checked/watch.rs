@@ -75,12 +75,14 @@ impl Watch {
             window,
         };
         let (site, can_race) = (&site, self.races.apply(&self.run, window.space));
+        let mut is_the_runtimes = false;
         self.grounds.walk(
             site,
             spans,
             #[inline(always)]
             |span, ground| {
                 self.values.load(site, span, &ground);
+                is_the_runtimes |= matches!(ground, Ground::Unwatched(_));
                 if let (Ground::Page(page, bytes, memory), true) = (ground, can_race) {
                     let part = Part {
                         site,
@@ -99,6 +101,10 @@ impl Watch {
         self.values.repeat(spans.repeating);
         if is_coherent && can_race {
             self.races.sight(wave.number(), &self.run, spans.hull());
+            // ROCm 6's barrier between groups has its fence before the wait.
+            if is_the_runtimes {
+                self.races.acquire(&self.run);
+            }
         }
     }
 
@@ -286,7 +292,7 @@ impl Watch {
 
     pub fn passes(&mut self, wave: &Wave, barrier: Range<u64>) {
         self.races.sight(wave.number(), &self.run, barrier);
-        self.fences(wave);
+        self.races.acquire(&self.run);
     }
 
     /// Reports undefined bits in the active lanes of these operands.
