@@ -181,7 +181,8 @@ pub fn run(suites: Vec<Suite>) -> ExitCode {
 
     print_slow_tests();
     if filters.is_empty() {
-        let names: Vec<_> = left_out.iter().map(|suite| suite.name).collect();
+        let mut names: Vec<_> = left_out.iter().map(|suite| suite.name).collect();
+        names.dedup();
         println!("suites left out of this run: {}", names.join(", "));
     }
     for test in SKIPPED.lock().iter().flat_map(|skipped| skipped.iter()) {
