@@ -7,7 +7,7 @@ use testbed::process::Run;
 
 use crate::measure::{clean_build, median, medians};
 
-const PEER: &str = r#"cudarc = { version = "0.19", default-features = false, features = ["std", "cublas", "dynamic-loading", "cuda-12080"] }"#;
+pub const PEER: &str = r#"cudarc = { version = "0.19", default-features = false, features = ["std", "cublas", "dynamic-loading", "cuda-12080"] }"#;
 
 pub fn print_table() -> Result<()> {
     let dependencies = [

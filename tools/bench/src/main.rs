@@ -3,10 +3,12 @@
 mod edit_loop;
 mod libraries;
 mod measure;
+mod programs;
+mod safe_layer;
 mod software_gpu;
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use testbed::clean_env::{cargo_in, without_rocm};
@@ -17,6 +19,7 @@ use testbed::paths;
 use testbed::process::Run;
 
 use measure::{clean_build, median, medians};
+use programs::program;
 
 const PEER_VERSION: &str = "7.14.6085002";
 
@@ -24,12 +27,11 @@ fn main() -> Result<()> {
     if std::env::args().nth(1).as_deref() == Some("software-gpu") {
         return software_gpu::print_table();
     }
+    programs::build()?;
+    if std::env::args().nth(1).as_deref() == Some("rocm-hip") {
+        return safe_layer::print_table();
+    }
     let release = downloads::fetch("6.3")?;
-    cargo_in(&paths::repository().join("benches/compare"))
-        .env("CARGO_TARGET_DIR", paths::target().join("bench"))
-        .env("ROCM_PATH", &release.prefix)
-        .args(["build", "--release"])
-        .show()?;
 
     println!("| | rocm-hip-sys | cubecl-hip-sys {PEER_VERSION} |\n|---|---|---|");
     for (threads, label) in [("1", "1 thread"), ("2", "2 threads")] {
@@ -47,11 +49,8 @@ fn main() -> Result<()> {
     edit_loop::rows()?;
     package_sizes()?;
     libraries::print_table()?;
+    safe_layer::print_table()?;
     software_gpu::print_table()
-}
-
-fn program(name: &str) -> PathBuf {
-    paths::target().join("bench/release").join(name)
 }
 
 fn peer_dependency() -> String {
