@@ -38,6 +38,18 @@ const STEPS: [(&str, &str); 11] = [
     ),
 ];
 
+/// These download 270 MB and build for minutes, so they run only when asked for.
+const MODEL_STEPS: [(&str, &str); 2] = [
+    (
+        "smollm",
+        "run --release --manifest-path examples/smollm/Cargo.toml",
+    ),
+    (
+        "smollm beside the CPU",
+        "test --release --manifest-path examples/smollm/Cargo.toml",
+    ),
+];
+
 /// Words of an example's error, and the part of ROCm whose absence they show.
 const NOT_INSTALLED: [(&str, &str); 5] = [
     ("it is not installed with HIP", "a library"),
@@ -47,13 +59,14 @@ const NOT_INSTALLED: [(&str, &str); 5] = [
     ("hiprtc is not available", "hiprtc"),
 ];
 
-pub fn run() -> Result<()> {
+pub fn run(with_model: bool) -> Result<()> {
     let devices = cargo("run --example devices").succeeds()?.stdout;
     ensure!(devices.contains("device 0"), "{devices}hip-doctor says why");
 
     let mut summary = format!("{}\n{devices}", system());
     let mut failures = 0;
-    for (label, arguments) in STEPS {
+    let model_steps = MODEL_STEPS.into_iter().filter(|_| with_model);
+    for (label, arguments) in STEPS.into_iter().chain(model_steps) {
         println!("Running {label}");
         let output = cargo(arguments).capture()?;
         let (has_failed, result) = result_of(&output);
@@ -62,6 +75,9 @@ pub fn run() -> Result<()> {
             println!("{output}");
         }
         summary += &format!("{label}: {result}\n");
+    }
+    if !with_model {
+        summary += "smollm: not run; `cargo xtask hardware --model` downloads and tests this language model\n";
     }
     print!("\nSummary, to paste into a report:\n\n{summary}");
     ensure!(

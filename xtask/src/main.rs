@@ -20,9 +20,10 @@ Usage: cargo xtask TASK
   demo                      Run saxpy on this machine's GPU, or else on a downloaded runtime and the software GPU
   test [--all] [WORD...]    Run the quick tests, all tests, or those whose names contain a word; --list shows the names
   software-gpu -- COMMAND   Run a command on a downloaded runtime and the software GPU
-  hardware                  Run everything that needs a GPU on this machine's own ROCm, and print a summary
+  hardware [--model]        Run everything that needs a GPU on this machine's own ROCm, and print a summary;
+                            --model adds a language model, which downloads 270 MB
   lint                      Run rustfmt and clippy on every package
-  bench [software-gpu]      Measure the crates beside a linked call and their peers, or only the software GPU
+  bench [PART]              Measure the crates beside a linked call and their peers, or only `rocm-hip` or `software-gpu`
   bindings                  Generate the bindings from AMD's headers
   fetch NAME                Unpack a release, such as 6.4, and print its prefix";
 
@@ -40,7 +41,8 @@ fn run(task: &str, arguments: &[OsString]) -> Result<ExitCode> {
         ("software-gpu", _) => return run_on_software_gpu(arguments),
         ("demo", []) => demo::run()?,
         ("test", _) => test::run(arguments)?,
-        ("hardware", []) => hardware::run()?,
+        ("hardware", []) => hardware::run(false)?,
+        ("hardware", [option]) if option == "--model" => hardware::run(true)?,
         ("lint", []) => lint::run()?,
         ("bench", _) => run_tool("bench", arguments)?,
         ("bindings", _) => run_tool("generator", arguments)?,

@@ -92,6 +92,7 @@ fn the_summary_tells_what_passed_failed_and_could_not_run() -> Result<()> {
         "\n  ignored: hipblas::sgemm\n",
         "\nsaxpy: ok. ",
         "\nkernels: ",
+        "\nsmollm: not run; `cargo xtask hardware --model`",
         "\ngemm: not run, because this machine lacks a library\n",
     ] {
         summary.says(line)?;

@@ -24,6 +24,7 @@ mod newer_hip;
 mod publish;
 mod rtc;
 mod safe_layer;
+mod smollm;
 mod software_gpu;
 mod windows;
 
@@ -62,6 +63,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Suite::by_name_only("every_gpu", library_jobs::on_every_gpu()),
         Suite::by_name_only("every_gpu", cubecl::on_every_gpu()).building_in("cubecl"),
         Suite::by_name_only("every_gpu", safe_layer::on_every_gpu()),
+        Suite::by_name_only("smollm", smollm::tests()).building_in("smollm"),
         Suite::by_name_only("burn", burn::tests()).building_in("burn"),
     ]))
 }

@@ -153,7 +153,6 @@ impl Blas {
                 a.0
             )));
         }
-        // As rows, the vectors leave the matrix's long side to the GPU's widest tiles.
         let (x, y) = (Matrix::new(x, 1, x_len)?, MatrixMut::new(y, 1, y_len)?);
         self.matmul_scaled(alpha, x, a.transposed(), beta, y)
     }
