@@ -112,9 +112,9 @@ pub fn libraries_dependency(features: &[&str]) -> String {
 }
 
 /// Runs `cargo package` on the work tree, without its trial build, and returns the `.crate` files of
-/// rocm-hip-sys, rocm-libs-sys and hip-doctor.
-pub fn archives() -> Result<[PathBuf; 3]> {
-    const NAMES: [&str; 3] = ["rocm-hip-sys", "rocm-libs-sys", "hip-doctor"];
+/// rocm-hip-sys, rocm-libs-sys, rocm-hip and hip-doctor.
+pub fn archives() -> Result<[PathBuf; 4]> {
+    const NAMES: [&str; 4] = ["rocm-hip-sys", "rocm-libs-sys", "rocm-hip", "hip-doctor"];
     let dir = build_dir::current().join("package");
     if dir.exists() {
         fs::remove_dir_all(&dir)?;
@@ -126,9 +126,15 @@ pub fn archives() -> Result<[PathBuf; 3]> {
         .succeeds()?;
     let archive = |name: &str| {
         let mut files = fs::read_dir(&dir)?.flatten();
-        let file = files.find(|file| file.file_name().to_string_lossy().starts_with(name));
+        let is_its = |file: &fs::DirEntry| {
+            let file = file.file_name().to_string_lossy().into_owned();
+            file.rsplit_once('-')
+                .is_some_and(|(start, version)| start == name && version.ends_with(".crate"))
+        };
+        let file = files.find(is_its);
         file.map(|file| file.path())
             .with_context(|| format!("Cargo made no package of {name}"))
     };
-    Ok([archive(NAMES[0])?, archive(NAMES[1])?, archive(NAMES[2])?])
+    let [hip, libraries, safe_layer, doctor] = NAMES.map(archive);
+    Ok([hip?, libraries?, safe_layer?, doctor?])
 }

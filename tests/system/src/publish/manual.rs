@@ -35,6 +35,8 @@ fn every_link_leads_somewhere() -> Result<()> {
     let readmes = [
         "",
         "crates/rocm-libs-sys",
+        "crates/rocm-hip",
+        "examples/smollm",
         "crates/hip-doctor",
         "crates/gpu-model",
         "crates/cargo-software-gpu",

@@ -3,12 +3,18 @@
 mod builds;
 mod manual;
 mod readme;
+mod verified;
 
 use crate::harness::Test;
 
 pub fn tests() -> Vec<Test> {
-    [readme::tests(), builds::tests(), manual::tests()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        verified::tests(),
+        readme::tests(),
+        builds::tests(),
+        manual::tests(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -28,7 +28,7 @@ pub fn tests() -> Vec<Test> {
         the_doctor_installs_from_the_package,
         the_doctor_installs_from_git,
         the_package_is_small,
-        docs_rs_builds_both_packages,
+        docs_rs_builds_the_libraries,
     ]
 }
 
@@ -37,6 +37,7 @@ struct Packaged {
     _dir: TempDir,
     hip: PathBuf,
     libraries: PathBuf,
+    safe_layer: PathBuf,
     doctor: PathBuf,
     hip_size: u64,
 }
@@ -44,7 +45,7 @@ struct Packaged {
 fn packaged() -> Result<Arc<Packaged>> {
     shared(|| {
         let dir = tempfile::tempdir()?;
-        let [hip, libraries, doctor] = package::archives()?;
+        let [hip, libraries, safe_layer, doctor] = package::archives()?;
         let unpack = |archive: &Path| -> Result<_> {
             // With the time of now: Cargo would take files of the archive's fixed date for unchanged.
             Command::new(require_tool("tar")?)
@@ -60,19 +61,27 @@ fn packaged() -> Result<Arc<Packaged>> {
             hip_size: fs::metadata(&hip)?.len(),
             hip: unpack(&hip)?,
             libraries: unpack(&libraries)?,
+            safe_layer: unpack(&safe_layer)?,
             doctor: unpack(&doctor)?,
             _dir: dir,
         })
     })
 }
 
-/// A new project with the examples of both READMEs.
+/// The README's dependencies, with `source` in place of its git URL.
+fn dependencies(source: &str) -> Result<String> {
+    let lines = documented::code("README.md", "[dependencies]")?;
+    Ok(lines.replace(&format!("git = {URL_PLACEHOLDER:?}"), source))
+}
+
+/// A new project with the examples of the READMEs.
 fn project(dependencies: &str) -> Result<Package> {
     let package = Package::with_manifest(dependencies)?;
     fs::remove_file(package.dir().join("Cargo.lock"))?;
     for (program, readme) in [
         ("kernel", "README.md"),
         ("gemm", "crates/rocm-libs-sys/README.md"),
+        ("checked", "crates/rocm-hip/README.md"),
     ] {
         package.write(
             &format!("src/bin/{program}.rs"),
@@ -82,14 +91,17 @@ fn project(dependencies: &str) -> Result<Package> {
     Ok(package)
 }
 
-/// With the unpacked packages in place of those of crates.io.
-fn project_on_packages() -> Result<Package> {
-    let Packaged { hip, libraries, .. } = &*packaged()?;
-    let dependencies = documented::code("README.md", "[dependencies]")?;
-    let dependencies =
-        dependencies.replace(&format!("git = {URL_PLACEHOLDER:?}"), "version = \"0.1\"");
-    project(&format!(
-        "{dependencies}[patch.crates-io]\nrocm-hip-sys.path = {hip:?}\nrocm-libs-sys.path = {libraries:?}\n"
+/// A manifest's end that has the unpacked packages in place of those of crates.io.
+fn on_packages() -> Result<String> {
+    let Packaged {
+        hip,
+        libraries,
+        safe_layer,
+        ..
+    } = &*packaged()?;
+    Ok(format!(
+        "{}[patch.crates-io]\nrocm-hip-sys.path = {hip:?}\nrocm-libs-sys.path = {libraries:?}\nrocm-hip.path = {safe_layer:?}\n",
+        dependencies("version = \"0.1\"")?
     ))
 }
 
@@ -108,18 +120,18 @@ fn check_examples(program: impl Fn(&str) -> Result<PathBuf>) -> Result<()> {
 
 fn build_and_check(package: &Package) -> Result<()> {
     package.cargo("build").succeeds()?.never_says("warning")?;
-    check_examples(|name| package.program(name))
+    check_examples(|name| package.program(name))?;
+    let mut checked = downloads::fetch("6.4")?.on_software_gpu(package.program("checked")?)?;
+    checked.succeeds()?.says("y[999] is 2.5").map(drop)
 }
 
 fn the_examples_work_from_the_packages() -> Result<()> {
-    build_and_check(&project_on_packages()?)
+    build_and_check(&project(&on_packages()?)?)
 }
 
 fn the_examples_work_from_git() -> Result<()> {
-    let dependencies = documented::code("README.md", "[dependencies]")?;
-    build_and_check(&project(
-        &dependencies.replace(URL_PLACEHOLDER, &snapshot::repository_url()?),
-    )?)
+    let source = format!("git = {:?}", snapshot::repository_url()?);
+    build_and_check(&project(&dependencies(&source)?)?)
 }
 
 fn the_examples_work_on_the_oldest_stated_rust() -> Result<()> {
@@ -129,9 +141,13 @@ fn the_examples_work_on_the_oldest_stated_rust() -> Result<()> {
     let old =
         downloads::fetch_conda_tool(&format!("rust={}.0", version.trim_matches('"')))?.join("bin");
 
-    let package = project_on_packages()?;
+    // rocm-hip needs a newer Rust.
+    let is_raw = |line: &&str| !line.starts_with("rocm-hip ") && !line.starts_with("rocm-hip.");
+    let package = project(&String::from_iter(
+        on_packages()?.split_inclusive('\n').filter(is_raw),
+    ))?;
     without_rocm(old.join("cargo"))
-        .arg("build")
+        .args(["build", "--bin=kernel", "--bin=gemm"])
         .current_dir(package.dir())
         .env("RUSTC", old.join("rustc"))
         // conda's rustc looks for conda's own C compiler.
@@ -207,15 +223,24 @@ fn the_package_is_small() -> Result<()> {
 }
 
 /// This also shows that the packages lack no file of any feature.
-fn docs_rs_builds_both_packages() -> Result<()> {
-    let Packaged { hip, libraries, .. } = &*packaged()?;
+fn docs_rs_builds_the_libraries() -> Result<()> {
+    let Packaged {
+        hip,
+        libraries,
+        safe_layer,
+        ..
+    } = &*packaged()?;
     let metadata = cargo_in(paths::repository())
         .args(["metadata", "--no-deps"])
         .succeeds()?
         .stdout;
     let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
-    let mut manifest = format!("[patch.crates-io]\nrocm-hip-sys.path = {hip:?}\n[dependencies]\n");
-    for (name, dir) in [("rocm-hip-sys", hip), ("rocm-libs-sys", libraries)] {
+    let mut manifest = format!("[patch.crates-io]\nrocm-hip-sys.path = {hip:?}\nrocm-libs-sys.path = {libraries:?}\n[dependencies]\n");
+    for (name, dir) in [
+        ("rocm-hip-sys", hip),
+        ("rocm-libs-sys", libraries),
+        ("rocm-hip", safe_layer),
+    ] {
         let mut packages = metadata["packages"].as_array().into_iter().flatten();
         let package = packages
             .find(|package| package["name"] == name)
@@ -239,11 +264,14 @@ fn docs_rs_builds_both_packages() -> Result<()> {
         "rocm-hip-sys",
         "--package",
         "rocm-libs-sys",
+        "--package",
+        "rocm-hip",
     ]);
     cargo.envs(on_docs_rs).succeeds()?;
     for page in [
         "rocm_hip_sys/build/struct.Build.html",
         "rocm_libs_sys/rccl/fn.ncclAllReduce.html",
+        "rocm_hip/blas/struct.Blas.html",
     ] {
         ensure!(
             build_dir::current().join("doc").join(page).exists(),

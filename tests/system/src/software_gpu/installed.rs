@@ -22,7 +22,6 @@ pub fn tests() -> Vec<Test> {
     tests![
         a_kernel_that_assumes_64_lanes_fails_on_a_radeon,
         a_download_survives_ctrl_c_and_two_runs_at_once,
-        the_packages_for_crates_io_build,
     ]
 }
 
@@ -138,16 +137,4 @@ fn interrupt_at(path: &Path, command: &mut Command) -> Result<()> {
         .succeeds()?;
     ensure!(!child.wait()?.success(), "it ignored Ctrl-C");
     Ok(())
-}
-
-fn the_packages_for_crates_io_build() -> Result<()> {
-    // For each target folder, Cargo would keep the first gpu-model of this version that it saw.
-    let target = tempfile::tempdir()?;
-    cargo_in(paths::repository())
-        .args(["package", "--allow-dirty"])
-        .args(["--package=gpu-model", "--package=cargo-software-gpu"])
-        .env("CARGO_TARGET_DIR", target.path())
-        .succeeds()?
-        .says("Verifying cargo-software-gpu")
-        .map(drop)
 }
