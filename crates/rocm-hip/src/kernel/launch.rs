@@ -61,11 +61,14 @@ impl Stream {
         accesses: &mut [Access<'a>],
     ) -> Result<()> {
         let shared_limit = self.gpu().device().shared_memory_per_block();
-        let sizes = self.check_arguments(kernel, passed);
-        let sizes = sizes.and_then(|()| launch.resolve(&kernel.signature, shared_limit));
-        let (grid, block) = sizes.map_err(|reason| {
+        let refusal = |reason: String| {
             Error::new(ErrorKind::Launch, reason).during(format_args!("launch {kernel}"))
-        })?;
+        };
+        self.check_arguments(kernel, passed).map_err(refusal)?;
+        launch
+            .check(&kernel.signature, shared_limit)
+            .map_err(refusal)?;
+        let (grid, block) = launch.grid_and_block(&kernel.signature);
         if grid.contains(&0) {
             return Ok(());
         }

@@ -71,26 +71,30 @@ impl Launch {
         }
     }
 
-    /// The grid and the block for `kernel`, or why it cannot be launched so.
     #[inline]
-    pub(super) fn resolve(
-        &self,
-        kernel: &Signature,
-        shared_limit: usize,
-    ) -> Result<([u32; 3], [u32; 3]), String> {
-        let (grid, block) = match self.shape {
+    pub(super) fn grid_and_block(&self, kernel: &Signature) -> ([u32; 3], [u32; 3]) {
+        match self.shape {
             Shape::Blocks { grid, block } => (grid, block),
-            Shape::Elements(Some(count)) => {
+            Shape::Elements(count) => {
                 let threads = kernel.max_threads.clamp(1, DEFAULT_BLOCK);
-                ([count.div_ceil(threads), 1, 1], [threads, 1, 1])
+                (
+                    [count.unwrap_or(0).div_ceil(threads), 1, 1],
+                    [threads, 1, 1],
+                )
             }
-            Shape::Elements(None) => {
-                return Err(format!(
-                    "the number of elements is not between 0 and {}; for more, let each thread take several",
-                    u32::MAX
-                ))
-            }
-        };
+        }
+    }
+
+    /// The error says why `kernel` cannot be launched so.
+    #[inline]
+    pub(super) fn check(&self, kernel: &Signature, shared_limit: usize) -> Result<(), String> {
+        if matches!(self.shape, Shape::Elements(None)) {
+            return Err(format!(
+                "the number of elements is not between 0 and {}; for more, let each thread take several",
+                u32::MAX
+            ));
+        }
+        let (grid, block) = self.grid_and_block(kernel);
         let threads = block[0].saturating_mul(block[1]).saturating_mul(block[2]);
         if threads == 0 || threads > kernel.max_threads {
             return Err(format!(
@@ -118,6 +122,6 @@ impl Launch {
                 self.shared_bytes, kernel.static_shared_bytes
             ));
         }
-        Ok((grid, block))
+        Ok(())
     }
 }
