@@ -36,6 +36,7 @@ impl Gpu {
                 "it is built for {built}; build it for {arch} too"
             )));
         };
+        // HIP gets the plain ELF file, since Debian's 6.4 takes one compressed bundle for another.
         let signatures = metadata::signatures(&elf)?.into_iter();
         let kernels = signatures.map(|signature| (signature.name.clone(), Arc::new(signature)));
         // SAFETY: the caller vouches for the code.

@@ -43,7 +43,7 @@ fn agrees_with_candle(gpu: &str) -> Result<()> {
 }
 
 fn answers_a_question() -> Result<()> {
-    let output = cargo_on("gfx1100", "run")?
+    let output = cargo_on("gfx908", "run")?
         .args(["--", "--tokens", "7"])
         .succeeds()?;
     print!("{}", output.stdout);

@@ -1,6 +1,7 @@
 //! Tests rocm-hip on this machine's own ROCm and GPUs. What the machine lacks shows as ignored.
 
 mod blas;
+mod bundles;
 mod cache;
 mod graphs;
 mod interop;
@@ -96,6 +97,7 @@ fn main() -> ExitCode {
             launches::names_are_checked,
             launches::a_code_object_is_checked_by_its_metadata,
             launches::a_launch_allocates_nothing,
+            bundles::each_gives_its_own_kernel,
             order::a_read_waits_for_another_streams_write,
             order::a_write_waits_for_another_streams_read,
             order::work_keeps_what_is_dropped,
