@@ -1,4 +1,4 @@
-//! The software GPU beside its first release, and beside native code.
+//! The software GPU beside its first release and beside native code, and the memory of its checks.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,11 @@ const WORK: [(&str, &str); 4] = [
     ("transcendental", "Transcendentals and shuffles"),
     ("rocblas", "rocBLAS's SGEMM"),
 ];
+const MEMORY_WORK: [(&str, &str); 3] = [
+    ("few-words", "A kernel changes 256 words of a 1 GiB buffer"),
+    ("every-word", "A kernel changes every word of it"),
+    ("launches", "100,000 launches on one small buffer"),
+];
 
 pub fn print_table() -> Result<()> {
     let package = Package::with_features(&[])?;
@@ -28,18 +33,34 @@ pub fn print_table() -> Result<()> {
         libraries_dependency(&["rocblas"])
     ))?;
     package.add_program("tests/programs/src/bin/gpu_speed.rs")?;
+    package.add_program("tests/programs/src/bin/check_memory.rs")?;
     package.cargo("build").arg("--release").succeeds()?;
     let program = package.keep("release/gpu_speed")?;
     let (release, released) = (downloads::fetch("7.2-libs")?, released_library()?);
 
-    println!("\n| CPU time of a launch on gfx908 | The software GPU | Commit {RELEASED} | Native code |\n|---|---|---|---|");
+    println!("\n| CPU time of a launch on gfx908 | All checks | No checks | Commit {RELEASED} | Native code |\n|---|---|---|---|---|");
     for (work, label) in WORK {
         let mut run = release.on_software_gpu(&program)?;
-        let [ours, native] = medians(run.arg(work), 1)?.map(|seconds| 1000.0 * seconds);
-        let [old, _] =
-            medians(run.env("LD_PRELOAD", &released), 1)?.map(|seconds| 1000.0 * seconds);
-        let (of_old, of_native) = (ours / old, ours / native);
-        println!("| {label} | {ours:.1} ms ({of_old:.3} × that commit, {of_native:.1} × native) | {old:.0} ms | {native:.1} ms |");
+        let milliseconds =
+            |run: &mut Command| medians(run, 1).map(|all| all.map(|seconds| 1000.0 * seconds));
+        let [checked, native] = milliseconds(run.arg(work))?;
+        let [plain, _] = milliseconds(run.env("GPU_MODEL_CHECKS", "none"))?;
+        let [old, _] = milliseconds(run.env("LD_PRELOAD", &released))?;
+        let [checked, plain] =
+            [checked, plain].map(|ours| format!("{ours:.1} ms ({:.3} ×)", ours / old));
+        println!("| {label} | {checked} | {plain} | {old:.0} ms | {native:.1} ms |");
+    }
+
+    let program = package.keep("release/check_memory")?;
+    println!("\n| The process's peak memory | All checks | No checks |\n|---|---|---|");
+    for (work, label) in MEMORY_WORK {
+        let mut run = release.on_software_gpu(&program)?;
+        let [checked] = medians(run.arg(work), 1)?;
+        let [plain] = medians(run.env("GPU_MODEL_CHECKS", "none"), 1)?;
+        println!(
+            "| {label} | {checked:.0} MiB ({:+.0}) | {plain:.0} MiB |",
+            checked - plain
+        );
     }
     Ok(())
 }

@@ -32,8 +32,8 @@ const JOBS: [&str; 12] = [
     "roctx::nested_ranges",
 ];
 
-/// Each program's name and source. All but the last are those of crates/rocm-libs-sys.
-const PROGRAMS: [(&str, &str); 7] = [
+/// Each program's name and source. All but the last two are those of crates/rocm-libs-sys.
+const PROGRAMS: [(&str, &str); 8] = [
     ("jobs", "tests/machine/main.rs"),
     ("gemm", "examples/gemm.rs"),
     ("inference_layer", "examples/inference_layer.rs"),
@@ -41,6 +41,7 @@ const PROGRAMS: [(&str, &str); 7] = [
     ("all_reduce", "examples/all_reduce.rs"),
     ("gpu_or_cpu", "examples/gpu_or_cpu.rs"),
     ("library_steps", "library_steps.rs"),
+    ("library_faults", "library_faults.rs"),
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -51,6 +52,7 @@ pub fn tests() -> Vec<Test> {
         the_inference_example_runs,
         the_solver_example_converges,
         the_all_reduce_example_runs,
+        a_callers_mistake_is_found_in_a_librarys_kernel,
         jobs_that_cannot_run_show_as_ignored,
         an_absent_library_names_its_package_or_option,
     ]);
@@ -87,10 +89,12 @@ fn package() -> Result<Arc<Package>> {
             let source = format!("crates/rocm-libs-sys/{folder}");
             package.copy(&source, &format!("src/{folder}"))?;
         }
-        package.copy(
-            "tests/programs/src/bin/library_steps.rs",
-            "src/library_steps.rs",
-        )?;
+        for file in ["library_steps.rs", "library_faults.rs"] {
+            package.copy(
+                &format!("tests/programs/src/bin/{file}"),
+                &format!("src/{file}"),
+            )?;
+        }
         for (name, source) in PROGRAMS {
             package.add_dependency(&format!(
                 "[[bin]]\nname = {name:?}\npath = \"src/{source}\""
@@ -122,6 +126,23 @@ fn on(release: &str, devices: &str, name: &str) -> Result<Command> {
 fn counts(output: &Output, passed: usize, ignored: usize) -> Result<()> {
     let counts = format!("ok. {passed} passed; 0 failed; {ignored} ignored");
     output.says(&counts).map(drop)
+}
+
+fn a_callers_mistake_is_found_in_a_librarys_kernel() -> Result<()> {
+    let run = || on("7.2-libs", "gfx908", "library_faults");
+    run()?.succeeds()?.says("the first value is 37")?;
+    for (mistake, kind) in [
+        ("short-input", "out of bounds"),
+        ("short-output", "out of bounds"),
+        ("unset-input", "uninitialised memory"),
+        ("unset-addend", "uninitialised memory"),
+        ("no-wait", "race between streams"),
+    ] {
+        (run()?.arg(mistake).fails()?)
+            .says(&format!("gpu-model: {kind}"))?
+            .says(" in rocblas on stream")?;
+    }
+    Ok(())
 }
 
 fn on_rocm_7(job: &str, gpu: &str) -> Result<()> {
