@@ -28,6 +28,14 @@ pub struct Block {
     pub releases: Mutex<Releases>,
 }
 
+/// What an atomic does with the value that it finds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Updating {
+    Replaces,
+    Compares,
+    Computes,
+}
+
 /// All about an access but its actor. That of a transfer is the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Mark {
@@ -41,6 +49,7 @@ pub struct Mark {
     pub stride: u8,
     /// A plain store that may be an atomic one, which most GPUs encode alike.
     pub may_be_atomic: bool,
+    pub updating: Option<Updating>,
     /// A store of the value that an unordered one had stored.
     pub is_repeat: bool,
     /// Its wave had sighted another's release.

@@ -62,7 +62,8 @@ impl Drop for Held {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    Device,
+    /// With the number of the device.
+    Device(i32),
     /// Pinned or managed memory, which the host writes unseen.
     Host,
     /// A graph allocates and frees it unseen, each time that it runs.
@@ -93,6 +94,11 @@ impl Allocation {
             Origin::Call(_, kind) => Some(kind),
             Origin::Variable(_) => None,
         }
+    }
+
+    /// Whether all that writes it is seen. The host writes its own memory at will.
+    pub fn can_be_undefined(&self) -> bool {
+        matches!(self.kind(), Some(Kind::Device(_)))
     }
 
     pub fn is_a_librarys(&self) -> bool {

@@ -20,6 +20,8 @@ pub enum Purpose {
     Data,
     /// A first guess for a compare-and-swap, as in `atomicAdd` on floats.
     Guess,
+    /// A call follows, which in unoptimised code may be that of a compare-and-swap.
+    Argument,
     /// It repeats until another wave has stored something.
     Poll,
 }

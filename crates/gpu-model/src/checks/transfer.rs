@@ -3,7 +3,7 @@
 //! The runtime has several ways to carry out a copy, of which only some run a kernel.
 
 use super::actor::{Actor, Content, Mark, Stamp};
-use super::allocations::{self, allocations, Allocation, Entry};
+use super::allocations::{allocations, Allocation, Entry};
 use super::definedness::PAGE_BYTES;
 use super::history::Kind;
 use super::operation::Operation;
@@ -143,8 +143,7 @@ pub fn check_free(entry: &Entry, free: &Operation) {
 }
 
 fn copy_definedness(target: &Entry, addresses: Range<u64>, source: Option<(&Entry, u64)>) {
-    // The host may write its own memory afterwards, unseen.
-    let source = source.filter(|_| target.allocation.kind() == Some(allocations::Kind::Device));
+    let source = source.filter(|_| target.allocation.can_be_undefined());
     let source = source.and_then(|(entry, start)| Some((entry.shadow.as_ref()?, start)));
     let Some(target) = &target.shadow else { return };
     let Some((source, from)) = source else {

@@ -16,12 +16,12 @@ fn main() {
     }
 }
 
-/// The software GPU lets the host reach its memory, also where it runs no kernel.
+/// Pinned memory, since a copy would need a kernel on a GPU that may run none.
 unsafe fn cell(value: f32) -> Result<*mut f32, Error> {
     let mut memory = null_mut();
     // SAFETY: the memory has room for the number.
     unsafe {
-        hip::check(hip::hipMalloc(&mut memory, 64))?;
+        hip::check(hip::hipHostMalloc(&mut memory, 64, 0))?;
         memory.cast::<f32>().write(value);
     }
     Ok(memory.cast())

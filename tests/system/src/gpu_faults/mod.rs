@@ -28,6 +28,7 @@ pub fn tests() -> Vec<Test> {
             .try_for_each(|release| programs.check(release, gpu))
     });
     tests.extend(tests![
+        two_unlike_gpus,
         a_check_can_be_turned_off,
         a_kernel_can_be_exempt,
         a_stop_names_its_kernel_without_the_checks,
@@ -40,8 +41,8 @@ pub fn on_every_gpu() -> Vec<Test> {
     let mut tests = Test::for_each("faults_are_found", OTHERS, |gpu| {
         Programs::build(&[gpu], "-O3")?.check("7.2", gpu)
     });
-    tests.extend(Test::for_each("lightly_optimised_twins", USUAL, |gpu| {
-        Programs::build(&[gpu], "-O1")?.twins_are_right("7.2", gpu)
+    tests.extend(Test::for_each("unoptimised_twins", USUAL, |gpu| {
+        Programs::build(&[gpu], "-O0")?.twins_are_right("7.2", gpu)
     }));
     tests
 }
@@ -145,6 +146,15 @@ fn line_with(comment: &str) -> Result<String> {
         }
     }
     anyhow::bail!("no line has the comment {comment:?}")
+}
+
+fn two_unlike_gpus() -> Result<()> {
+    let gpus = USUAL.join(",");
+    usual()?.twins_are_right("7.2", &gpus)?;
+    let output = usual()?
+        .run("7.2", &gpus, "a_copy_between_devices")?
+        .fails()?;
+    has_report(&output, "race between streams|hipMemcpyPeerAsync")
 }
 
 fn faulty(case: &str) -> Result<Command> {

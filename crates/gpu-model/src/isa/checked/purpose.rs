@@ -21,10 +21,8 @@ pub fn of(run: &Run, code: u64, is_local: bool) -> Purpose {
     *lock(&kernel.purposes).entry(code).or_insert_with(|| {
         if is_poll(run, code) {
             Purpose::Poll
-        } else if is_guess(run, code, is_local) {
-            Purpose::Guess
         } else {
-            Purpose::Data
+            by_what_follows(run, code, is_local)
         }
     })
 }
@@ -45,7 +43,7 @@ fn starts_with(text: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| text.starts_with(start))
 }
 
-fn is_guess(run: &Run, code: u64, is_local: bool) -> bool {
+fn by_what_follows(run: &Run, code: u64, is_local: bool) -> Purpose {
     let units: &[&str] = if is_local {
         &["ds_", "flat_atomic"]
     } else {
@@ -60,13 +58,16 @@ fn is_guess(run: &Run, code: u64, is_local: bool) -> bool {
         "ds_store",
     ];
     let following = instructions(run, code + 4).take(REACH);
-    let mut following = following.take_while(|(_, text)| !starts_with(text, &ends));
-    following.any(|(_, text)| {
-        starts_with(&text, units)
-            && ["cmps", "min", "max"]
-                .iter()
-                .any(|name| text.contains(name))
-    })
+    let mut purpose = Purpose::Data;
+    for (_, text) in following.take_while(|(_, text)| !starts_with(text, &ends)) {
+        let mut names = ["cmps", "min", "max"].into_iter();
+        if starts_with(&text, units) && names.any(|name| text.contains(name)) {
+            return Purpose::Guess;
+        } else if text.starts_with("s_swappc") {
+            purpose = Purpose::Argument;
+        }
+    }
+    purpose
 }
 
 /// Whether it is the only access in a loop that leaves its address as it is.

@@ -3,7 +3,7 @@
 use super::grounds::Site;
 use super::purpose;
 use super::spans::Span;
-use crate::checks::actor::{Actor, Block, Mark, Stamp};
+use crate::checks::actor::{Actor, Block, Mark, Stamp, Updating};
 use crate::checks::allocations;
 use crate::checks::clock::{Clock, Moment};
 use crate::checks::code::Purpose;
@@ -210,7 +210,8 @@ impl Races {
                     let earlier = Access::of_stamp(stamp, layer.kind, stretch.start);
                     report::race(site.access(part.span, stretch.start), earlier, part.memory);
                 }
-                polls |= site.kind == Kind::Read && own_purpose(site) == Purpose::Poll;
+                polls |= site.kind == Kind::Read
+                    && (is_shared_flag(site, stamp.mark) || own_purpose(site) == Purpose::Poll);
             });
         }
         if polls {
@@ -284,8 +285,12 @@ impl Races {
         stretch: &Range<u64>,
         is_same: &mut dyn FnMut(Range<u64>) -> bool,
     ) -> bool {
-        let is_atomic_read = |purpose, of_atomic: bool| {
-            purpose == Purpose::Poll || (purpose == Purpose::Guess && of_atomic)
+        let is_atomic_read = |purpose, (kind, write): (Kind, Mark)| match purpose {
+            _ if is_shared_flag(site, write) => true,
+            Purpose::Data => false,
+            Purpose::Guess => kind == Kind::Atomic || write.may_be_atomic,
+            Purpose::Argument => write.updating == Some(Updating::Compares),
+            Purpose::Poll => true,
         };
         let other_purpose = || {
             let purpose = |block: &Block| purpose::of(&block.run, stamp.mark.code, site.is_local());
@@ -302,17 +307,16 @@ impl Races {
             (Kind::Atomic, Kind::Write) => mark.may_be_atomic,
             (Kind::Write, Kind::Read) if stamp.mark.is_repeat => true,
             (Kind::Write, Kind::Read) if self.repeated.contains(&site.word(stretch.start)) => true,
-            (_, Kind::Read) => is_atomic_read(
-                own_purpose(site),
-                kind == Kind::Atomic || stamp.mark.may_be_atomic,
-            ),
+            (_, Kind::Read) => is_atomic_read(own_purpose(site), (kind, stamp.mark)),
             (_, Kind::Write) if mark.is_repeat => true,
-            _ => is_atomic_read(
-                other_purpose(),
-                site.kind == Kind::Atomic || mark.may_be_atomic,
-            ),
+            _ => is_atomic_read(other_purpose(), (site.kind, *mark)),
         }
     }
+}
+
+/// In shared memory no load is marked as atomic, but one of an exchanged word is meant to be.
+fn is_shared_flag(site: &Site, write: Mark) -> bool {
+    site.is_local() && write.updating == Some(Updating::Replaces)
 }
 
 fn own_purpose(site: &Site) -> Purpose {

@@ -5,7 +5,7 @@ use super::races::addresses;
 use super::spans::Span;
 use super::undefined::{Origin, Taint, SCALARS};
 use crate::checks::actor::{Actor, Mark};
-use crate::checks::allocations::{self, allocations};
+use crate::checks::allocations::allocations;
 use crate::checks::handover::LOCAL_END;
 use crate::checks::history::Kind;
 use crate::checks::report::{self, Access, Memory};
@@ -171,7 +171,7 @@ impl UnsetValues {
             Some(Memory::Shared { .. }) => (false, true),
             Some(Memory::Global(allocation)) => (
                 !(site.run.is_rocms && allocation.is_a_librarys()),
-                allocation.kind() == Some(allocations::Kind::Device),
+                allocation.can_be_undefined(),
             ),
             None => (!site.run.is_rocms, false),
         };

@@ -5,7 +5,7 @@ use super::races::{addresses, Part, Races};
 use super::spans::{Span, Spans};
 use super::undefined::{registers_of, Origin, SCALARS};
 use super::unset_values::{self, UnsetValues};
-use crate::checks::actor::{Actor, Block, Mark};
+use crate::checks::actor::{Actor, Block, Mark, Updating};
 use crate::checks::history::Kind;
 use crate::checks::run::Run;
 use crate::isa::lanes::{lanes_of, Lanes};
@@ -199,11 +199,12 @@ impl Watch {
     }
 
     /// Comes before an atomic update, which will change memory in the `changing` lanes.
-    pub fn updates(&mut self, wave: &Wave, window: &Window, changing: u64, replaces: bool) {
+    pub fn updates(&mut self, wave: &Wave, window: &Window, changing: u64, manner: Updating) {
         if window.space == Space::Private {
             return;
         }
         let (mut mark, local) = (self.mark(wave), self.grounds.local());
+        mark.updating = Some(manner);
         let (spans, can_race) = (
             Spans::apart(window, window.lanes),
             self.races.apply(&self.run, window.space),
@@ -233,7 +234,7 @@ impl Watch {
             let masks = page
                 .bits
                 .undefined(bytes.clone())
-                .filter(|_| checks.uninitialised && !replaces);
+                .filter(|_| checks.uninitialised && manner != Updating::Replaces);
             if masks.is_some_and(|masks| !masks.contains(&0)) {
                 let origin = Origin {
                     address: span.address,

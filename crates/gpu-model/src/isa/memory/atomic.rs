@@ -2,6 +2,7 @@
 
 use super::address::Address;
 use super::transfer::divide;
+use crate::checks::actor::Updating;
 use crate::device::Architecture;
 use crate::gpu::pages::aligned;
 use crate::isa::action::Action;
@@ -21,16 +22,19 @@ type Row = fn(Format, u64, u64, u64) -> u64;
 pub struct Update {
     format: Format,
     row: Row,
-    /// Whether the new value does not depend on the old.
-    replaces: bool,
+    manner: Updating,
 }
 
 impl Update {
     /// `name` is without the format, like `max` in `ds_max_i32`.
     pub fn new(name: &str, format: Format) -> Option<Self> {
-        let replaces = matches!(name, "wrxchg" | "storexchg" | "swap");
+        let manner = match name {
+            "wrxchg" | "storexchg" | "swap" => Updating::Replaces,
+            "cmpst" | "cmpstore" | "cmpswap" => Updating::Compares,
+            _ => Updating::Computes,
+        };
         let row: Row = match (name, format.is_float()) {
-            _ if replaces => |_, _, new, _| new,
+            _ if manner == Updating::Replaces => |_, _, new, _| new,
             ("cmpst", _) => |format, old, expected, new| exchanged(format, old, expected, new),
             ("cmpstore" | "cmpswap", _) => {
                 |format, old, new, expected| exchanged(format, old, expected, new)
@@ -73,7 +77,7 @@ impl Update {
         Some(Self {
             format,
             row,
-            replaces,
+            manner,
         })
     }
 
@@ -170,7 +174,7 @@ impl Update {
                 ((self.row)(self.format, old, a, b) ^ old) << (64 - 8 * self.bytes()) != 0
             };
             let changing = lanes_of(window.lanes).filter(changes).map(|lane| 1 << lane);
-            watch.updates(wave, &window, changing.sum(), self.replaces);
+            watch.updates(wave, &window, changing.sum(), self.manner);
         }
         for lane in lanes_of(window.lanes) {
             let is_shared = window.space == Space::Global;

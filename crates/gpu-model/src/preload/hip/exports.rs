@@ -1,6 +1,6 @@
 //! The table of the functions. A number is that of an argument's word; a `dim3` takes two.
 
-use super::call::{dispatch, Export};
+use super::call::{device, dispatch, Export};
 use super::transfers::{copy, fill, Rows, Timing};
 use super::{graphs, launches, memory, order};
 use crate::checks::allocations::Kind::{Device, Host};
@@ -42,7 +42,7 @@ macro_rules! exports {
 }
 
 exports! {
-    hipMalloc | hipExtMallocWithFlags => |call| memory::allocate(call, Device);
+    hipMalloc | hipExtMallocWithFlags => |call| memory::allocate(call, Device(device()));
     hipHostMalloc | hipHostAlloc | hipMallocHost | hipMemAllocHost | hipMallocManaged => |call| memory::allocate(call, Host);
     hipMallocPitch | hipMemAllocPitch => memory::allocate_rows;
     hipMalloc3D => memory::allocate_planes;

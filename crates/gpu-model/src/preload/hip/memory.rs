@@ -1,6 +1,6 @@
 //! Calls that allocate and free.
 
-use super::call::{hip, Call, Status, SUCCESS};
+use super::call::{device, hip, Call, Status, SUCCESS};
 use crate::checks::allocations::{allocations, Kind, Origin};
 use crate::checks::streams::streams;
 use crate::checks::{pending, transfer};
@@ -16,8 +16,9 @@ fn add(call: &Call, start: usize, bytes: usize, kind: Kind) {
         return;
     }
     let (caller, born) = (call.caller(), streams().next_serial());
-    let is_watched =
-        SETTINGS.checks.uninitialised && kind == Kind::Device && caller.library.is_none();
+    let is_watched = SETTINGS.checks.uninitialised
+        && matches!(kind, Kind::Device(_))
+        && caller.library.is_none();
     let addresses = start as u64..(start + bytes) as u64;
     allocations().add(addresses, Origin::Call(caller, kind), born, !is_watched);
 }
@@ -32,7 +33,12 @@ pub fn allocate_rows(call: &mut Call) -> Status {
         call.then(|| {
             // SAFETY: the first two arguments receive the pointer and the pitch.
             let [start, pitch] = [0, 1].map(|argument| unsafe { call.result(argument) });
-            add(call, start, pitch.wrapping_mul(call.words[3]), Kind::Device);
+            add(
+                call,
+                start,
+                pitch.wrapping_mul(call.words[3]),
+                Kind::Device(device()),
+            );
         })
     })
 }
@@ -44,7 +50,12 @@ pub fn allocate_planes(call: &mut Call) -> Status {
             let [start, pitch] = unsafe { (call.words[0] as *const [usize; 2]).read() };
             // The extent is too large for registers.
             let rows = call.words[7].wrapping_mul(call.words[8]);
-            add(call, start, pitch.wrapping_mul(rows), Kind::Device);
+            add(
+                call,
+                start,
+                pitch.wrapping_mul(rows),
+                Kind::Device(device()),
+            );
         })
     })
 }
@@ -87,7 +98,7 @@ pub fn allocate_on(call: &Call, stream: usize) -> Status {
             hip!(hipFreeAsync(start, handle));
         }
     }
-    add(call, taken[0], bytes, Kind::Device);
+    add(call, taken[0], bytes, Kind::Device(device()));
     status
 }
 
@@ -130,7 +141,7 @@ pub fn free(call: &Call, stream: Option<usize>) -> Status {
         .cloned()
         .filter(|entry| {
             let allocation = &entry.allocation;
-            let can_be_freed = matches!(allocation.kind(), Some(Kind::Device | Kind::Host));
+            let can_be_freed = matches!(allocation.kind(), Some(Kind::Device(_) | Kind::Host));
             can_be_freed && allocation.addresses.start == start && allocation.freed_by().is_none()
         });
     // HIP may unmap it before it returns.

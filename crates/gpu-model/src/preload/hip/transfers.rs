@@ -14,7 +14,7 @@ use crate::settings::SETTINGS;
 
 #[derive(Clone, Copy)]
 pub enum Timing {
-    /// On the default stream. The host waits, unless only a device's memory takes part.
+    /// On the default stream. The host waits, unless only the current device's memory takes part.
     Plain,
     /// On the stream in this argument. The host waits only for a copy into its pageable memory.
     On(usize),
@@ -91,6 +91,18 @@ fn transfer(call: &Call, extent: Extent, timing: Timing) -> Status {
         Source::Memory([from, _]) => side(from, history::Kind::Read),
         Source::Pattern(_) => to,
     };
+    let mut stays_on_device = false;
+    if let Stream::Null { device } = stream {
+        stays_on_device = [to, from] == [Some(Kind::Device(device)); 2];
+        // HIP moves another device's memory through that one's null stream.
+        for side in [to, from] {
+            if let Some(Kind::Device(device)) = side {
+                let mut streams = streams();
+                let work = streams.before(Stream::Null { device });
+                streams.wait(stream, &work);
+            }
+        }
+    }
     let status = forward_as(Work::Transfer, call);
     if status != SUCCESS {
         return status;
@@ -102,7 +114,7 @@ fn transfer(call: &Call, extent: Extent, timing: Timing) -> Status {
         checks,
     });
     let has_waited = match timing {
-        Timing::Plain => [to, from] != [Some(Kind::Device); 2],
+        Timing::Plain => !stays_on_device,
         Timing::On(_) => to.is_none(),
         Timing::Waits(_) => true,
     };
@@ -133,5 +145,6 @@ fn kind_at(call: &Call, stream: Stream, address: u64, kind: history::Kind) -> Op
             &free,
         );
     }
-    Some(allocation.kind().unwrap_or(Kind::Device))
+    // A variable counts as the host's, so that a plain copy of it orders what follows.
+    Some(allocation.kind().unwrap_or(Kind::Host))
 }

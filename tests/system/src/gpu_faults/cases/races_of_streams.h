@@ -187,6 +187,27 @@ CASE(a_kernel_waits_for_another_streams_flag, "race between streams") {
   return pair.is_right();
 }
 
+CASE(a_copy_between_devices, "race between streams") {
+  int devices;
+  ok(hipGetDeviceCount(&devices));
+  Pair here;
+  ok(hipSetDevice(devices - 1));
+  Pair there;
+  hipStream_t apart = stream_with();
+  ok(hipSetDevice(0));
+  here.write(nullptr);
+  ok(hipMemcpyPeerAsync(there.values, devices - 1, here.values, 0, 256, nullptr));
+  if (!faulty) ok(hipMemcpyPeer(there.values, devices - 1, here.values, 0, 256));
+  ok(hipSetDevice(devices - 1));
+  there.read(apart);
+  const bool is_right = there.is_right();
+  there.write(nullptr, 9);
+  ok(hipSetDevice(0));
+  int value;
+  ok(hipMemcpy(&value, there.values, sizeof value, hipMemcpyDeviceToHost));
+  return is_right && value == 9;
+}
+
 // As the tests of one program do, each thread waits for work that it knows nothing of.
 CASE(threads_work_side_by_side, "") {
   std::atomic<int> right{0};
