@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{ensure, Context, Result};
+use regex::Regex;
 use tempfile::TempDir;
 use testbed::clean_env::{cargo_in, without_rocm};
 use testbed::downloads;
@@ -31,6 +32,8 @@ pub fn tests() -> Vec<Test> {
         docs_rs_builds_the_libraries,
     ]
 }
+
+const ONE_THREAD: &str = "Launch::new(1, 1)";
 
 /// What `cargo package` makes, unpacked.
 struct Packaged {
@@ -88,6 +91,12 @@ fn project(dependencies: &str) -> Result<Package> {
             &documented::code(readme, "fn main")?,
         )?;
     }
+    let answer = documented::code("README.md", ONE_THREAD)?;
+    package.write("src/bin/answer.rs", &answer)?;
+    package.write(
+        "src/bin/overrun.rs",
+        &answer.replace(ONE_THREAD, "Launch::new(1, 2)"),
+    )?;
     Ok(package)
 }
 
@@ -121,8 +130,21 @@ fn check_examples(program: impl Fn(&str) -> Result<PathBuf>) -> Result<()> {
 fn build_and_check(package: &Package) -> Result<()> {
     package.cargo("build").succeeds()?.never_says("warning")?;
     check_examples(|name| package.program(name))?;
-    let mut checked = downloads::fetch("6.4")?.on_software_gpu(package.program("checked")?)?;
-    checked.succeeds()?.says("y[999] is 2.5").map(drop)
+    let run = |name| downloads::fetch("6.4")?.on_software_gpu(package.program(name)?);
+    run("checked")?.succeeds()?.says("y[999] is 2.5")?;
+    run("answer")?.succeeds()?.says("the GPU says 42")?;
+
+    let address = Regex::new("0x[0-9a-f]+")?;
+    let (shown, overrun) = (
+        documented::code("README.md", "gpu-model:")?,
+        run("overrun")?.fails()?,
+    );
+    let [shown, found] = [&shown, &overrun.stderr].map(|report| address.replace_all(report, ""));
+    ensure!(
+        found.contains(&*shown),
+        "the README's report is not that of {overrun}"
+    );
+    Ok(())
 }
 
 fn the_examples_work_from_the_packages() -> Result<()> {
