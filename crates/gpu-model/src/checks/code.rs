@@ -7,6 +7,7 @@ use object::read::elf::ElfFile;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 type Elf<'a> = ElfFile<'a, FileHeader64<LittleEndian>>;
@@ -84,6 +85,12 @@ fn demangled(symbol: &str) -> String {
     (parsed.and_then(|parsed| parsed.demangle().ok())).unwrap_or_else(|| symbol.to_owned())
 }
 
+/// A path from the working folder on, if it lies in that.
+fn relative(file: &str) -> &Path {
+    let (path, here) = (Path::new(file), std::env::current_dir().unwrap_or_default());
+    path.strip_prefix(here).unwrap_or(path)
+}
+
 impl Kernel {
     pub fn at(descriptor: u64) -> Option<Arc<Self>> {
         lock(&KERNELS).get(&descriptor).cloned()
@@ -130,7 +137,7 @@ impl Source {
         let (mut frames, mut lines) = (frames.skip_all_loads().ok()?, Vec::new());
         while let Some(frame) = frames.next().ok()? {
             let place = frame.location.and_then(|at| at.file.zip(at.line));
-            lines.extend(place.map(|(file, line)| format!("{file}:{line}")));
+            lines.extend(place.map(|(file, line)| format!("{}:{line}", relative(file).display())));
         }
         Some(lines)
     }
