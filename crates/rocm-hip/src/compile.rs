@@ -49,7 +49,7 @@ impl Gpu {
             describe::complete(&mut signature, index, &descriptions).ok_or_else(|| {
                 let message = format!(
                     "the compiler's two accounts of the parameters of {name} differ, so no launch could be \
-                     checked; pass only pointers, numbers and plain structs that are not empty"
+                     checked; pass only pointers, numbers and plain structs"
                 );
                 Error::new(ErrorKind::Compilation, message)
             })?;
