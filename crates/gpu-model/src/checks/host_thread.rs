@@ -61,10 +61,9 @@ mod tests {
 
     #[test]
     fn a_long_name_is_given_in_full() {
-        let name = "checks::host_thread::tests::a_long_name_is_given_in_full";
-        let thread = std::thread::Builder::new().name(name.into());
-        let found = thread.spawn(|| std::hint::black_box(HostThread::current()).name());
-        assert_eq!(found.unwrap().join().unwrap(), name);
+        let stack = "   0: app::tests::kernels::launch\n             at ./src/lib.rs:7:5\n   \
+            1: app::tests::kernels::scale::{{closure}}\n   2: std::thread::start";
+        assert_eq!(complete("tests::kernels:", stack), "tests::kernels::scale");
         assert_eq!(complete("worker number 1", ""), "worker number 1…");
     }
 }

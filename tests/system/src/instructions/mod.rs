@@ -285,7 +285,8 @@ fn what_cannot_go_on_stops_by_name() -> Result<()> {
         checks(NEWEST, &["kernel", kernel])?
             .env("GPU_MODEL_DEVICES", devices)
             .fails()?
-            .says(message)?;
+            .says(message)?
+            .says(&format!("in kernel `{kernel}`"))?;
     }
     Ok(())
 }

@@ -181,10 +181,15 @@ fn taint_of(
         let bits = taint.bits[lane];
         let is_copy = match uses.manner {
             Manner::Moves => true,
-            Manner::Shifts => bits
-                .to_le_bytes()
-                .iter()
-                .all(|byte| matches!(*byte, 0 | u8::MAX)),
+            Manner::Places => {
+                let mut sources = registers
+                    .iter()
+                    .filter_map(|&each| wave.undefined.get(each));
+                bits.to_le_bytes()
+                    .iter()
+                    .all(|byte| matches!(*byte, 0 | u8::MAX))
+                    || sources.any(|source| source.bits[lane] == bits)
+            }
             Manner::Computes => false,
         };
         // A mask has a bit for each lane.
@@ -269,6 +274,7 @@ mod tests {
             (0xff00, "v_mov_b32 v2, v1", [0xff00; 4]),
             (0xff00, "v_lshlrev_b32 v2, 8, v1", [0xff_0000; 4]),
             (!0, "v_and_b32 v2, 0xf0, v1", [0xf0; 4]),
+            (0x87, "v_lshl_or_b32 v2, v0, 3, v1", [0x87; 4]),
             (!0, "v_mov_b32 v2, v1; v_mov_b32 v2, 0", [0; 4]),
             (0xffff_0000, "v_add_u16 v2, v1, v0", [0; 4]),
             (
@@ -292,6 +298,7 @@ mod tests {
             "v_add_u32 v2, 1, v1",
             "v_lshlrev_b32 v2, 1, v1",
             "v_mul_f32 v2, 0, v1",
+            "v_lshl_or_b32 v2, 1, v0, v1",
             "v_max_f32 v2, 4.0, v1",
             "v_mov_b32 v3, v1; v_sub_u32 v2, v3, v1",
             "v_cmp_eq_u32 vcc, 42, v1; v_cndmask_b32 v2, 0, 1, vcc",

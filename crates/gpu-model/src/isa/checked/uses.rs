@@ -7,10 +7,10 @@ use crate::isa::syntax::Statement;
 
 /// The names of instructions that move bits or mask them, as copying a struct with padding takes.
 const MOVES: &str = "mov movk cmov cmovk movrels movreld movrelsd accvgpr swap cndmask cselect \
-    and or or3 andn2 orn2 bfi perm pack readlane readfirstlane writelane permlane16 permlanex16 \
+    and andn2 orn2 bfi perm pack readlane readfirstlane writelane permlane16 permlanex16 \
     permlane64 swizzle permute bpermute";
-/// These only move if they shift by whole bytes.
-const SHIFTS: &str = "lshl lshr lshlrev lshrrev ashr ashrrev bfe alignbit alignbyte sext";
+/// These only move if they shift whole bytes, or put a field beside the undefined bits.
+const PLACINGS: &str = "or or3 lshl lshr lshlrev lshrrev ashr ashrrev bfe alignbit alignbyte sext";
 const READING_VCC: [&str; 6] = ["cndmask", "div_fmas", "_ci_", "addc", "subb", "cbranch_vcc"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +26,7 @@ pub enum Effect {
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
 pub enum Manner {
     Moves,
-    Shifts,
+    Places,
     Computes,
 }
 
@@ -86,8 +86,17 @@ fn manner(statement: &Statement) -> Manner {
     let is_in = |names: &str| names.split_whitespace().any(|known| known == name);
     match words.next() {
         _ if is_in(MOVES) => Manner::Moves,
+        // That is how a bit field is set to one.
+        _ if name == "or"
+            && statement
+                .operands
+                .iter()
+                .any(|each| each.immediate().is_some()) =>
+        {
+            Manner::Moves
+        }
         Some("add") => Manner::Computes,
-        _ if is_in(SHIFTS) => Manner::Shifts,
+        _ if is_in(PLACINGS) => Manner::Places,
         _ => Manner::Computes,
     }
 }

@@ -138,10 +138,14 @@ CASE(a_field_is_unset_as_padding_is, "uninitialised memory|reverse_and_sum|of th
 }
 
 struct Flags {
-  unsigned small : 3, unused : 9, large : 20;
+  unsigned unused : 2, small : 3, is_set : 1, large : 26;
 };
 
-__global__ void set_flags(Flags* flags, unsigned value) { flags[threadIdx.x].small = value; }
+__global__ void set_flags(Flags* flags, unsigned value) {
+  flags[threadIdx.x].small = value;
+  __syncthreads();
+  flags[threadIdx.x].is_set = 1;
+}
 
 __global__ void read_flags(const Flags* flags, int* out, bool large) {
   out[threadIdx.x] = 1 + (large ? flags[threadIdx.x].large : flags[threadIdx.x].small);
@@ -153,6 +157,14 @@ CASE(an_unset_bit_field, "uninitialised memory|read_flags") {
   set_flags<<<1, 64>>>(flags, 5);
   read_flags<<<1, 64>>>(flags, out, faulty);
   return at(out) == 6;
+}
+
+__global__ void mark_bit(unsigned* bitmap, int bit) { bitmap[threadIdx.x] |= 1u << bit; }
+
+CASE(a_bitmap_that_was_never_cleared, "uninitialised memory|mark_bit") {
+  unsigned* bitmap = faulty ? fresh<unsigned>(64) : holding(64, 0u);
+  mark_bit<<<1, 64>>>(bitmap, 3);
+  return at(bitmap) == 8;
 }
 
 CASE(rows_with_gaps_between_them, "uninitialised memory|offset 16 of the 64 bytes") {
