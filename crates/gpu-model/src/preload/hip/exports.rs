@@ -57,7 +57,7 @@ exports! {
     hipMemcpyAsync | hipMemcpyAsync_spt => |call| copy(call, Rows::one(0, 1, 2), Timing::On(4));
     hipMemcpyHtoDAsync | hipMemcpyDtoHAsync | hipMemcpyDtoDAsync => |call| copy(call, Rows::one(0, 1, 2), Timing::On(3));
     hipMemcpyWithStream => |call| copy(call, Rows::one(0, 1, 2), Timing::Waits(Some(4)));
-    hipMemcpyPeer => |call| copy(call, Rows::one(0, 2, 4), Timing::Waits(None));
+    hipMemcpyPeer => |call| copy(call, Rows::one(0, 2, 4), Timing::Plain);
     hipMemcpyPeerAsync => |call| copy(call, Rows::one(0, 2, 4), Timing::On(5));
     hipMemcpy2D | hipMemcpy2D_spt => |call| copy(call, Rows::many(0, 2, 4), Timing::Waits(None));
     hipMemcpy2DAsync | hipMemcpy2DAsync_spt => |call| copy(call, Rows::many(0, 2, 4), Timing::On(7));

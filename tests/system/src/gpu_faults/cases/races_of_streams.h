@@ -198,6 +198,8 @@ CASE(a_copy_between_devices, "race between streams") {
   here.write(nullptr);
   ok(hipMemcpyPeerAsync(there.values, devices - 1, here.values, 0, 256, nullptr));
   if (!faulty) ok(hipMemcpyPeer(there.values, devices - 1, here.values, 0, 256));
+  // Within one device, that copy returns early.
+  if (!faulty && devices == 1) ok(hipStreamSynchronize(nullptr));
   ok(hipSetDevice(devices - 1));
   there.read(apart);
   const bool is_right = there.is_right();
