@@ -41,7 +41,9 @@ fn main() -> Result<()> {
                 .env("LD_LIBRARY_PATH", release.library_dir()),
             5,
         )?;
-        println!("| A call, {label} (linked: {linked:.1} ns) | {ours:.2} × linked | {peer:.0} × linked |");
+        let [ours, peer] =
+            [ours, peer].map(|ratio| format!("{:.1} ns ({ratio:.2} ×)", ratio * linked));
+        println!("| A call, {label} (linked: {linked:.1} ns) | {ours} | {peer} |");
     }
     clean_builds()?;
     include_path()?;
