@@ -121,11 +121,10 @@ fn handlers_keep_their_order(release: &str) -> Result<()> {
         "open=PLUGIN on-fork later:say:2 exit=say:1 exit=fork run",
         "on-fork 0, later 0, run 42, fork handler, fork 1, say 1, say 2",
     )?;
-    // Closing a plugin runs its handlers, and HIP goes on. The handler must not wait for the GPU:
-    // `dlclose` holds a lock that HIP 6.4's own thread may then need, in a linked program too.
+    // Closing a plugin runs its handlers, and HIP goes on.
     machine.both_print(
-        "open=PLUGIN later:which run close open=PLUGIN run",
-        "later 0, run 42, which 0, closed, run 42",
+        "open=PLUGIN later:which run callback close open=PLUGIN run",
+        "later 0, run 42, callback 0, which 0, closed, run 42",
     )
 }
 
@@ -161,7 +160,10 @@ fn a_handler_after_teardown_is_refused(release: &str) -> Result<()> {
 fn plugins_exit_whoever_loads_hip(release: &str) -> Result<()> {
     let machine = Machine::new(release, ONE_GPU)?;
     machine.prints("open=PLUGIN library=HIP run", "run 42")?;
-    machine.prints("open=PLUGIN thread=run close", "run 42, closed")?;
+    machine.prints(
+        "open=PLUGIN thread=run thread=callback close",
+        "run 42, callback 0, closed",
+    )?;
     for steps in [
         "open=PLUGIN open=SECOND run use=0 run",
         "open=PLUGIN open=SECOND use=0 thread=run use=1 run",

@@ -2,6 +2,7 @@
 #include <hip/hip_ext.h>
 #include <hip/hip_runtime.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,15 @@ static int launch_and_read() {
     if (hipError_t status = hipGetLastError()) return -status;
     hipError_t status = hipMemcpyFromSymbol(&value, HIP_SYMBOL(cell), sizeof value);
     return status ? -status : value;
+}
+
+// HIP's own thread takes the system loader's lock when it first calls back. `dlclose` holds that lock
+// while HIP waits for the thread, so a plugin that is closed before then hangs, also if it is linked.
+static int wait_for_a_callback() {
+    static sem_t called;
+    sem_init(&called, 0, 0);
+    hipError_t status = hipLaunchHostFunc(nullptr, [](void*) { sem_post(&called); }, nullptr);
+    return status ? status : sem_wait(&called);
 }
 
 static int fork_and_wait() {
@@ -55,6 +65,7 @@ static int outcome(const char* name, const char* argument) {
     if (is("device")) return hipSetDevice(atoi(argument));
     if (is("which")) return hipGetDevice(&number) ? -1 : number;
     if (is("run")) return launch_and_read();
+    if (is("callback")) return wait_for_a_callback();
     if (is("last")) return hipGetLastError();
     if (is("peek")) return hipPeekAtLastError();
     if (is("text")) return puts(hipGetErrorString(hipError_t(atoi(argument)))) < 0;
