@@ -19,7 +19,7 @@ pub fn tests() -> Vec<Test> {
 fn hardware_with(variable: &str) -> Result<Output> {
     let target = format!("CARGO_TARGET_DIR={}", build_dir::current().display());
     let mut task = task_on("7.2")?;
-    task.args(["--", "env", &target, variable]);
+    task.args(["--", "env", &target, "ROCM_HIP_TEST_SEEDS=1", variable]);
     task.arg(&*xtask()?).arg("hardware").capture()
 }
 

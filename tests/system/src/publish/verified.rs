@@ -32,6 +32,8 @@ fn all_packages_verify_and_test_a_project() -> Result<()> {
     let target = dir.path().join("target");
     let output = cargo_in(paths::repository())
         .args(["package", "--allow-dirty"])
+        // This only saves time: the checkout's settings optimise the software GPU.
+        .arg("--config=profile.dev.package.gpu-model.opt-level=0")
         .args(PUBLISHED.map(|name| format!("--package={name}")))
         .env("CARGO_TARGET_DIR", &target)
         .succeeds()?;
