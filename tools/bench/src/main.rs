@@ -1,7 +1,7 @@
 //! `cargo xtask bench`: this crate beside a linked call and beside cubecl-hip-sys, as a table.
 
+mod clean_builds;
 mod edit_loop;
-mod libraries;
 mod measure;
 mod programs;
 mod safe_layer;
@@ -14,11 +14,11 @@ use anyhow::{Context, Result};
 use testbed::clean_env::{cargo_in, without_rocm};
 use testbed::downloads;
 use testbed::files::copy_tree;
-use testbed::package;
+use testbed::package::{self, libraries_dependency, Package};
 use testbed::paths;
 use testbed::process::Run;
 
-use measure::{clean_build, median, medians};
+use measure::medians;
 use programs::program;
 
 const PEER_VERSION: &str = "7.14.6085002";
@@ -45,33 +45,24 @@ fn main() -> Result<()> {
             [ours, peer].map(|ratio| format!("{:.1} ns ({ratio:.2} ×)", ratio * linked));
         println!("| A call, {label} (linked: {linked:.1} ns) | {ours} | {peer} |");
     }
-    clean_builds()?;
+    library_call()?;
     include_path()?;
     nix_store(&release.runtime_library()?)?;
     edit_loop::rows()?;
     package_sizes()?;
-    libraries::print_table()?;
+    clean_builds::print_table(PEER_VERSION)?;
     safe_layer::print_table()?;
     software_gpu::print_table()
 }
 
-fn peer_dependency() -> String {
-    format!("cubecl-hip-sys = \"={PEER_VERSION}\"")
-}
-
-fn clean_builds() -> Result<()> {
-    let round = |_| {
-        Ok([
-            clean_build(&package::dependency(&[]))?,
-            clean_build(&peer_dependency())?,
-        ])
-    };
-    let rounds = (0..3).map(round).collect::<Result<Vec<_>>>()?;
-    let [ours, peer] =
-        [0, 1].map(|index| median(rounds.iter().map(|round| round[index].0).collect()));
-    let [our_crates, peer_crates] = rounds[0].map(|(_, crates)| crates);
-    let ratio = ours / peer;
-    println!("| Clean debug build, CPU time | {ours:.1} s ({ratio:.2} × the peer), {our_crates} crates | {peer:.1} s, {peer_crates} crates |");
+fn library_call() -> Result<()> {
+    let package = Package::with_features(&[])?;
+    package.add_dependency(&libraries_dependency(&["hipblas"]))?;
+    package.add_program("tests/programs/src/bin/library_call.rs")?;
+    package.cargo("build").arg("--release").succeeds()?;
+    let program = package.keep("release/library_call")?;
+    let [ratio] = medians(&mut downloads::fetch("6.4-libs")?.command(program), 5)?;
+    println!("| A call to hipBLAS, through rocm-libs-sys | {ratio:.2} × a direct call | has no hipBLAS |");
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! rocm-hip beside the raw launch, rocmrc and cudarc.
+//! rocm-hip beside the raw launch and rocmrc, and its kernel cache.
 
 use std::env;
 use std::process::Command;
@@ -8,15 +8,13 @@ use testbed::downloads;
 use testbed::paths;
 use testbed::process::Run;
 
-use crate::libraries::PEER;
-use crate::measure::{clean_build, median, medians};
+use crate::measure::{median, medians};
 use crate::programs::program;
 
 pub fn print_table() -> Result<()> {
     println!("\n| | rocm-hip | Beside |\n|---|---|---|");
     launches()?;
-    second_start()?;
-    clean_builds()
+    second_start()
 }
 
 fn launches() -> Result<()> {
@@ -60,33 +58,5 @@ fn second_start() -> Result<()> {
     }
     let (first, second) = (median(firsts), median(seconds));
     println!("| `Gpu::compile` on a second start, HIP 6.4 | {second:.1} ms ({:.3} ×) | the first: {first:.0} ms |", second / first);
-    Ok(())
-}
-
-fn clean_builds() -> Result<()> {
-    let path = paths::repository().join("crates/rocm-hip");
-    let ours = |with_half| {
-        format!("rocm-hip = {{ path = {path:?}, default-features = {with_half}, features = [\"blas\"] }}")
-    };
-    // Without `half` the peer has no 16-bit floats either.
-    let dependencies = [
-        ours(false),
-        PEER.to_owned(),
-        ours(true),
-        PEER.replace("\"std\"", "\"std\", \"f16\""),
-    ];
-    let mut seconds = [const { Vec::new() }; 4];
-    for _ in 0..3 {
-        for (seconds, dependency) in seconds.iter_mut().zip(&dependencies) {
-            seconds.push(clean_build(dependency)?.0);
-        }
-    }
-    let [plain, peer, with_half, peer_with_half] = seconds.map(median);
-    println!(
-        "| Clean debug build with `blas`, CPU time | {with_half:.1} s ({:.2} ×; {:.2} ×) | cudarc 0.19 with `cublas`: {peer:.1} s; with `f16` too: {peer_with_half:.1} s |",
-        with_half / peer,
-        with_half / peer_with_half
-    );
-    println!("| Likewise without the default feature `half` | {plain:.1} s ({:.2} ×) | cudarc 0.19 with `cublas`: {peer:.1} s |", plain / peer);
     Ok(())
 }

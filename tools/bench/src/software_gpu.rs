@@ -42,7 +42,7 @@ pub fn print_table() -> Result<()> {
     for (work, label) in WORK {
         let mut run = release.on_software_gpu(&program)?;
         let milliseconds =
-            |run: &mut Command| medians(run, 1).map(|all| all.map(|seconds| 1000.0 * seconds));
+            |run: &mut Command| medians(run, 5).map(|all| all.map(|seconds| 1000.0 * seconds));
         let [checked, native] = milliseconds(run.arg(work))?;
         let [plain, _] = milliseconds(run.env("GPU_MODEL_CHECKS", "none"))?;
         let [old, _] = milliseconds(run.env("LD_PRELOAD", &released))?;

@@ -1,4 +1,4 @@
-//! For `cargo xtask bench`: what each crate's wrapper adds to a call, in one process.
+//! For `cargo xtask bench`: what rocm-libs-sys's wrapper adds to a call, in one process.
 
 use std::ffi::{c_char, c_uint, c_void};
 use std::hint::black_box;
@@ -22,7 +22,7 @@ fn nanoseconds(call: impl Fn(c_uint) -> *const c_char) -> f64 {
 /// The median ratio to a call through `address`, as a linked program makes it. The two take turns,
 /// so that a busy moment hits both alike.
 fn ratio(address: NonNull<c_void>, wrapper: impl Fn(c_uint) -> *const c_char) -> f64 {
-    // SAFETY: both functions that are measured take any status and return a static string.
+    // SAFETY: the function takes any status and returns a static string.
     let direct = |status| unsafe { transmute::<NonNull<c_void>, NameOfStatus>(address)(status) };
     assert_eq!(wrapper(2), direct(2));
     let mut ratios: Vec<_> = (0..201)
@@ -32,20 +32,10 @@ fn ratio(address: NonNull<c_void>, wrapper: impl Fn(c_uint) -> *const c_char) ->
     ratios[ratios.len() / 2]
 }
 
-/// Prints the ratio of hipBLAS, then that of HIP.
 fn main() -> Result<(), rocm_hip_sys::Error> {
-    let in_hipblas = hipblas::load()?.symbol("hipblasStatusToString")?;
-    let in_hip = rocm_hip_sys::load()?
-        .open_library("hip")?
-        .symbol("hipGetErrorName")?;
+    let address = hipblas::load()?.symbol("hipblasStatusToString")?;
     // SAFETY: as above.
-    let hipblas = ratio(in_hipblas, |status| unsafe {
-        hipblasStatusToString(hipblasStatus_t(status))
-    });
-    // SAFETY: as above.
-    let hip = ratio(in_hip, |status| unsafe {
-        rocm_hip_sys::hipGetErrorName(status)
-    });
-    println!("{hipblas} {hip}");
+    let wrapper = |status| unsafe { hipblasStatusToString(hipblasStatus_t(status)) };
+    println!("{}", ratio(address, wrapper));
     Ok(())
 }
