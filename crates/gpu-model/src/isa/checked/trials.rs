@@ -275,6 +275,8 @@ mod tests {
             (0xff00, "v_lshlrev_b32 v2, 8, v1", [0xff_0000; 4]),
             (!0, "v_and_b32 v2, 0xf0, v1", [0xf0; 4]),
             (0x87, "v_lshl_or_b32 v2, v0, 3, v1", [0x87; 4]),
+            (0x87, "v_or_b32 v2, 2, v1", [0x85; 4]),
+            (0x87, "s_mov_b32 s4, 2; v_or_b32 v2, v1, s4", [0x85; 4]),
             (!0, "v_mov_b32 v2, v1; v_mov_b32 v2, 0", [0; 4]),
             (0xffff_0000, "v_add_u16 v2, v1, v0", [0; 4]),
             (
@@ -299,6 +301,7 @@ mod tests {
             "v_lshlrev_b32 v2, 1, v1",
             "v_mul_f32 v2, 0, v1",
             "v_lshl_or_b32 v2, 1, v0, v1",
+            "s_lshl_b32 s4, 1, 3; v_or_b32 v2, s4, v1",
             "v_max_f32 v2, 4.0, v1",
             "v_mov_b32 v3, v1; v_sub_u32 v2, v3, v1",
             "v_cmp_eq_u32 vcc, 42, v1; v_cndmask_b32 v2, 0, 1, vcc",

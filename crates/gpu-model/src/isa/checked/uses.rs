@@ -1,7 +1,7 @@
 //! Which registers an instruction involves, for following undefined bits through it.
 
 use super::undefined::{registers_of, SCALARS, SCC};
-use crate::isa::operand::Operand;
+use crate::isa::operand::{Operand, Value};
 use crate::isa::registers::VCC;
 use crate::isa::syntax::Statement;
 
@@ -87,16 +87,18 @@ fn manner(statement: &Statement) -> Manner {
     match words.next() {
         _ if is_in(MOVES) => Manner::Moves,
         // That is how a bit field is set to one.
-        _ if name == "or"
-            && statement
-                .operands
-                .iter()
-                .any(|each| each.immediate().is_some()) =>
-        {
-            Manner::Moves
-        }
+        _ if name == "or" && takes_a_constant(statement) => Manner::Moves,
         Some("add") => Manner::Computes,
         _ if is_in(PLACINGS) => Manner::Places,
         _ => Manner::Computes,
     }
+}
+
+/// Unoptimised code has its variables in vector registers, and its constants in scalar ones, which
+/// come last. Optimised code puts a scalar register first, since that has the shorter encoding.
+fn takes_a_constant(statement: &Statement) -> bool {
+    let mut operands = statement.operands.iter();
+    let values = Vec::from_iter(operands.clone().map(|each| each.value));
+    operands.any(|each| each.immediate().is_some())
+        || matches!(values[..], [_, Value::Vector { .. }, Value::Scalar { .. }])
 }
