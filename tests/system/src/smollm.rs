@@ -24,7 +24,8 @@ fn cargo_on(gpu: &str, subcommand: &str) -> Result<Command> {
     let mut task = task_on("7.2-libs")?;
     task.args(["--devices", gpu, "--dir"])
         .arg(paths::repository().join("examples/smollm"));
-    task.args(["--", env!("CARGO"), subcommand, "--target-dir"])
+    // By name, so that rustup chooses one toolchain. A dependency's folder names another.
+    task.args(["--", "cargo", subcommand, "--target-dir"])
         .arg(build_dir::current());
     // For the model and the compiled kernels.
     task.env("XDG_CACHE_HOME", paths::cache());
