@@ -8,7 +8,7 @@ use testbed::process::Run;
 use testbed::{build_dir, paths};
 
 use crate::harness::{tests, Test};
-use crate::software_gpu::task_on;
+use crate::software_gpu::{cargo_through, task_on};
 
 pub fn tests() -> Vec<Test> {
     let mut tests = Test::for_each(
@@ -22,14 +22,11 @@ pub fn tests() -> Vec<Test> {
 
 fn cargo_on(gpu: &str, subcommand: &str) -> Result<Command> {
     let mut task = task_on("7.2-libs")?;
-    task.args(["--devices", gpu, "--dir"])
-        .arg(paths::repository().join("examples/smollm"));
-    // By name, so that rustup chooses one toolchain. A dependency's folder names another.
-    task.args(["--", "cargo", subcommand, "--target-dir"])
-        .arg(build_dir::current());
+    task.args(["--devices", gpu]);
     // For the model and the compiled kernels.
     task.env("XDG_CACHE_HOME", paths::cache());
-    Ok(task)
+    let dir = paths::repository().join("examples/smollm");
+    Ok(cargo_through(task, &dir, subcommand))
 }
 
 fn agrees_with_candle(gpu: &str) -> Result<()> {

@@ -5,7 +5,7 @@ pub mod installed;
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -58,10 +58,11 @@ fn task() -> Result<Command> {
     Ok(task)
 }
 
-/// `task`, with the command `cargo SUBCOMMAND` in `package`.
-fn cargo_through(mut task: Command, package: &Package, subcommand: &str) -> Command {
-    task.arg("--dir").arg(package.dir());
-    task.args(["--", env!("CARGO"), subcommand, "--target-dir"]);
+/// `task`, with the command `cargo SUBCOMMAND` in `dir`.
+pub fn cargo_through(mut task: Command, dir: &Path, subcommand: &str) -> Command {
+    task.arg("--dir").arg(dir);
+    // By name, so that rustup chooses one toolchain. A dependency's folder may name another.
+    task.args(["--", "cargo", subcommand, "--target-dir"]);
     task.arg(build_dir::current());
     task
 }
@@ -96,7 +97,7 @@ fn a_projects_test_passes_until_its_kernel_is_wrong() -> Result<()> {
     // `include!` takes no inner doc comment.
     let source = fs::read_to_string(paths::repository().join("examples/saxpy.rs"))?;
     let source = source.replace("//!", "//");
-    let mut test = cargo_through(task_on("7.2")?, &package, "test");
+    let mut test = cargo_through(task_on("7.2")?, package.dir(), "test");
 
     package.write("src/bin/saxpy.rs", &source)?;
     test.succeeds()?.says("ok. 3 passed; 0 failed")?;
@@ -161,7 +162,7 @@ fn an_installed_rocm_takes_the_place_of_a_download() -> Result<()> {
         task.arg("--rocm").arg(&rocm.prefix);
         anyhow::Ok(task)
     };
-    let output = cargo_through(on_it()?, &package, "run").succeeds()?;
+    let output = cargo_through(on_it()?, package.dir(), "run").succeeds()?;
     output.says("HIP 6.3.")?.says(SAXPY_IS_RIGHT)?;
     ensure!(!unused.exists(), "something was downloaded: {output}");
 
@@ -218,7 +219,7 @@ fn a_build_script_compiles_and_links_kernels() -> Result<()> {
     }
     let mut task = task_on("6.4")?;
     task.arg("--compiler");
-    let output = cargo_through(task, &package, "run").succeeds()?;
+    let output = cargo_through(task, package.dir(), "run").succeeds()?;
     let launches = output.stdout.matches("on gfx908").count();
     ensure!(launches == 2, "expected two launches: {output}");
     Ok(())
