@@ -1,7 +1,5 @@
 //! What a launch accepts and refuses.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::sync::OnceLock;
 
 use rocm_hip::bytemuck::{Pod, Zeroable};
@@ -10,6 +8,7 @@ use rocm_hip::{
     Arguments, ErrorKind, Gpu, Kernel, Launch, Module, Null, Nullable, Program, Result, Stream,
 };
 
+use crate::allocations;
 use crate::support::{gpu, mix_kernel, refused, Outcome};
 
 const SOURCE: &str = r#"
@@ -431,29 +430,6 @@ pub fn another_gpus_values_are_refused() -> Outcome {
     Ok(())
 }
 
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: it passes every call on.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
 pub fn a_launch_allocates_nothing() -> Outcome {
     let (saxpy, stream) = (module()?.kernel("saxpy")?, gpu()?.stream()?);
     let (x, mut y) = (stream.upload(&[1f32])?, stream.zeros::<f32>(1)?);
@@ -461,9 +437,9 @@ pub fn a_launch_allocates_nothing() -> Outcome {
     let mut launch = || unsafe { stream.launch(&saxpy, Launch::new(1, 1), (1f32, &x, &mut y, 1)) };
     // The first call binds HIP's function.
     launch()?;
-    let before = ALLOCATIONS.get();
+    let before = allocations::so_far();
     (0..20).try_for_each(|_| launch())?;
-    assert_eq!(ALLOCATIONS.get(), before);
+    assert_eq!(allocations::so_far(), before);
     assert_eq!(stream.download(&y)?, [21.0]);
     Ok(())
 }

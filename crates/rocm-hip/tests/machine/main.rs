@@ -1,5 +1,6 @@
 //! Tests rocm-hip on this machine's own ROCm and GPUs. What the machine lacks shows as ignored.
 
+mod allocations;
 mod blas;
 mod bundles;
 mod cache;
