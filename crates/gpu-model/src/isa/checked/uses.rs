@@ -97,8 +97,8 @@ fn manner(statement: &Statement) -> Manner {
 /// Unoptimised code has its variables in vector registers, and its constants in scalar ones, which
 /// come last. Optimised code puts a scalar register first, since that has the shorter encoding.
 fn takes_a_constant(statement: &Statement) -> bool {
-    let mut operands = statement.operands.iter();
-    let values = Vec::from_iter(operands.clone().map(|each| each.value));
-    operands.any(|each| each.immediate().is_some())
-        || matches!(values[..], [_, Value::Vector { .. }, Value::Scalar { .. }])
+    let operands = &statement.operands;
+    operands.iter().any(|each| each.immediate().is_some())
+        || matches!(operands[..], [_, first, last]
+            if matches!((first.value, last.value), (Value::Vector { .. }, Value::Scalar { .. })))
 }
